@@ -1,0 +1,1 @@
+"""The command line: thin adapters that import their implementation when called."""

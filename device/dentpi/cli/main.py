@@ -1,0 +1,32 @@
+"""The `dentpi` command."""
+
+import sys
+
+import typer
+
+from dentpi.cli import hub, lesions, photo, probe, station, train_gums, train_rules
+from dentpi.cli.failures import exit_status_after_reporting
+from dentpi.errors import DentpiError
+
+train = typer.Typer(help="Fit caries rules or a gum cascade to your own data.", no_args_is_help=True)
+train.add_typer(train_rules.app)
+train.add_typer(train_gums.app)
+
+app = typer.Typer(
+    help="An open dental screening station. A screening and research aid, not a diagnosis.",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+)
+for commands in (station, photo, probe, lesions):
+    app.add_typer(commands.app)
+app.add_typer(train, name="train")
+app.add_typer(hub.app, name="hub")
+
+
+def main() -> None:
+    try:
+        app(prog_name="dentpi")
+    except (DentpiError, OSError) as error:
+        sys.exit(exit_status_after_reporting(error))

@@ -1,0 +1,22 @@
+"""Errors meant for people: each message is one line that names the cause and the remedy."""
+
+
+class DentpiError(Exception):
+    """The work failed."""
+
+    exit_status = 1
+
+
+class InputError(DentpiError):
+    """A file, setting or argument cannot be used."""
+
+    exit_status = 2
+
+
+class MissingExtraError(DentpiError):
+    """An optional group of libraries is not installed."""
+
+    def __init__(self, extra: str) -> None:
+        super().__init__(
+            f'This needs the "{extra}" extra: in the dentpi folder, run pip install ".[{extra}]"'
+        )

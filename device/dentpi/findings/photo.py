@@ -1,0 +1,41 @@
+"""What a photo shows."""
+
+from typing import Literal
+
+from dentpi.findings.base import Basis, Problem, Record
+from dentpi.findings.lesion import LesionFinding
+
+Light = Literal["white", "fluorescence"]
+Dentition = Literal["permanent", "mixed", "primary"]
+Grade = Literal["healthy", "mild", "severe"]
+
+GRADE_NAMES: dict[Grade, str] = {"healthy": "MGI 0", "mild": "MGI 1-2", "severe": "MGI 3-4"}
+
+
+class GumFinding(Record):
+    """The gum at one tooth. With no grade, `problem` says why."""
+
+    grade: Grade | None = None
+    p_inflamed: float | None = None
+    p_severe: float | None = None  # given that it is inflamed
+    uncertain: bool = False
+    problem: Problem | None = None
+
+
+class ToothFinding(Record):
+    fdi: int | None
+    box: tuple[int, int, int, int]  # left, top, right, bottom, in the upright photo's pixels
+    gum: GumFinding
+    lesion: LesionFinding
+
+
+class PhotoFinding(Record):
+    format_version: Literal[1] = 1
+    file: str
+    light: Light
+    size: tuple[int, int]  # width and height of the upright photo
+    usable: bool
+    problems: tuple[Problem, ...]
+    teeth: tuple[ToothFinding, ...]
+    basis: dict[str, Basis]  # by what it decided: teeth, gums, lesions
+    caveats: tuple[str, ...] = ()  # where this use departs from what a method was shown to do

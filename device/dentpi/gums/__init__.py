@@ -1,0 +1,1 @@
+"""Gum features and the grading cascade."""

@@ -1,0 +1,1 @@
+"""Hash-checked model bundles and the runtimes that run them."""

@@ -1,0 +1,1 @@
+"""White spots: detection, consensus, registration and agreement."""

@@ -1,0 +1,1 @@
+"""The only place that joins teeth, gums and lesions."""

@@ -1,0 +1,1 @@
+"""Sealed exams on disk."""

@@ -1,0 +1,1 @@
+"""Data sets in, bundles and reports out."""

@@ -1,0 +1,1 @@
+"""Emulated devices, tooth optics and a rendered mouth."""

@@ -1,0 +1,1 @@
+"""Read, normalise, smooth and classify reflectance spectra."""

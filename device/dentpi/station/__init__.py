@@ -1,0 +1,1 @@
+"""Configuration and the calibration, probe, capture and exam workflows."""

@@ -1,0 +1,1 @@
+"""Read a photo, find and number its teeth, and judge its quality."""

@@ -1,0 +1,33 @@
+"""The teeth and gums found in a photo."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+Pixels = NDArray[np.uint8]
+Mask = NDArray[np.bool_]
+Box = tuple[int, int, int, int]  # left, top, right, bottom; right and bottom are past the end
+
+
+@dataclass(frozen=True)
+class Tooth:
+    label: int  # its value in Mouth.labels
+    fdi: int | None
+    box: Box  # in Mouth.rgb
+    upper: bool
+
+
+@dataclass(frozen=True)
+class Mouth:
+    """The part of an upright photo that holds the mouth, at working resolution."""
+
+    rgb: Pixels  # sRGB
+    labels: Pixels  # 0, or a tooth's label
+    gum: Mask
+    teeth: tuple[Tooth, ...]
+    photo_box: Box  # where `rgb` lies in the photo
+    photo_size: tuple[int, int]  # width, height
+
+    def mask(self, tooth: Tooth) -> Mask:
+        return np.equal(self.labels, tooth.label)

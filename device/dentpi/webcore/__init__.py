@@ -1,0 +1,1 @@
+"""What the station's and the hub's pages share."""
