@@ -1,0 +1,17 @@
+"""Where white spots lie in a mouth."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from dentpi.teeth.mouth import Mask
+
+
+@dataclass(frozen=True)
+class LesionMap:
+    """Each array is in the frame of `Mouth.rgb`."""
+
+    marked: Mask
+    judged: Mask  # enamel that could be seen: no glare, deep shadow or tooth edge
+    contrast_percent: NDArray[np.float32]  # departure from sound enamel; fluorescence loss is negative

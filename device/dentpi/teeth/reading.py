@@ -1,0 +1,155 @@
+"""Read a photo as upright 8-bit sRGB, decoding no more of it than is asked for."""
+
+import io
+import math
+import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import lru_cache
+from pathlib import Path
+
+import cv2
+import numpy as np
+import pi_heif
+from PIL import ExifTags, Image, ImageCms, UnidentifiedImageError
+
+from dentpi.errors import InputError
+from dentpi.teeth.mouth import Box, Pixels
+
+pi_heif.register_heif_opener()
+
+PHOTO_SUFFIXES = frozenset(
+    {".jpg", ".jpeg", ".mpo", ".png", ".tif", ".tiff", ".webp", ".heic", ".heif", ".bmp"}
+)
+MAX_PIXELS = 120_000_000  # above a 108 MP phone
+MAX_BYTES = 400_000_000  # above a 16-bit TIFF of 60 MP
+
+_FORMATS = ("JPEG", "PNG", "TIFF", "WEBP", "HEIF", "BMP")
+# By EXIF orientation: whether to swap the axes, then to reverse rows and columns, to stand upright.
+_UPRIGHT = {
+    2: (False, 1, -1),
+    3: (False, -1, -1),
+    4: (False, -1, 1),
+    5: (True, 1, 1),
+    6: (True, 1, -1),
+    7: (True, -1, -1),
+    8: (True, -1, 1),
+}
+
+
+class Photo:
+    """An upright photo of `size` (width, height) whose parts can be had at any smaller scale."""
+
+    def __init__(self, rgb: Pixels) -> None:
+        if rgb.ndim != 3 or rgb.shape[2] != 3 or rgb.dtype != np.uint8 or not rgb.size:
+            raise InputError(f"A photo must be 8-bit RGB, not {rgb.dtype} of shape {rgb.shape}")
+        self.size = (rgb.shape[1], rgb.shape[0])
+        self._decoded = rgb
+
+    def pixels(self, box: Box | None = None, longest: int | None = None) -> Pixels:
+        """The whole photo or a box of it, shrunk if a side is over `longest`."""
+        left, top, right, bottom = box or (0, 0, *self.size)
+        scale = min(1.0, longest / max(right - left, bottom - top)) if longest else 1.0
+        decoded = self._at_least(scale)
+        x_step, y_step = decoded.shape[1] / self.size[0], decoded.shape[0] / self.size[1]
+        part = decoded[
+            int(top * y_step) : math.ceil(bottom * y_step), int(left * x_step) : math.ceil(right * x_step)
+        ]
+        size = (max(1, round((right - left) * scale)), max(1, round((bottom - top) * scale)))
+        return self._to_srgb(resized(part, size))
+
+    def _at_least(self, scale: float) -> Pixels:
+        return self._decoded
+
+    def _to_srgb(self, rgb: Pixels) -> Pixels:
+        return rgb
+
+
+class _PhotoFile(Photo):
+    def __init__(self, content: bytes, name: str) -> None:
+        self._content, self._name = content, name
+        with self._opened() as image:
+            if image.width * image.height > MAX_PIXELS:
+                raise Image.DecompressionBombError
+            self._profile = image.info.get("icc_profile")
+            self._is_rgb = image.mode in ("RGB", "RGBA", "P")
+            if image.format not in ("JPEG", "MPO"):
+                image.load()  # Pillow turns a TIFF upright here, and finds a PNG's late EXIF
+            self._turn = _UPRIGHT.get(image.getexif().get(ExifTags.Base.Orientation, 1), (False, 1, 1))
+            self.size = (image.height, image.width) if self._turn[0] else image.size
+            self._decode(image, 1 / 4 if image.width * image.height > 8e6 else 1 / 2)
+
+    def _at_least(self, scale: float) -> Pixels:
+        if self._decoded.shape[1] < int(scale * self.size[0]):
+            with self._opened() as image:
+                self._decode(image, scale)
+        return self._decoded
+
+    def _decode(self, image: Image.Image, scale: float) -> None:
+        if image.width * image.height > 2e6:
+            # A JPEG decodes at 1/2, 1/4 or 1/8 of its size much faster than in full.
+            image.draft(None, (max(1, int(image.width * scale)), max(1, int(image.height * scale))))
+        if image.mode.startswith("I"):
+            image = Image.fromarray((np.asarray(image) >> 8).astype(np.uint8))
+        if image.mode == "CMYK" and self._profile:
+            image = ImageCms.applyTransform(image, _srgb_transform(self._profile, "CMYK")) or image
+        rgb = np.asarray(image if image.mode == "RGB" else image.convert("RGB"))
+        swap, rows, columns = self._turn
+        self._decoded = (rgb.swapaxes(0, 1) if swap else rgb)[::rows, ::columns]
+
+    def _to_srgb(self, rgb: Pixels) -> Pixels:
+        if not (self._profile and self._is_rgb):
+            return rgb
+        try:
+            transform = _srgb_transform(self._profile, "RGB")
+        except (OSError, ImageCms.PyCMSError):
+            raise InputError(f"{self._name} has a damaged colour profile: export it again as sRGB") from None
+        return np.asarray(ImageCms.applyTransform(Image.fromarray(rgb), transform))
+
+    @contextmanager
+    def _opened(self) -> Iterator[Image.Image]:
+        try:
+            with warnings.catch_warnings():
+                warnings.simplefilter("ignore")  # odd EXIF, and Pillow's own lower limit on pixels
+                with Image.open(io.BytesIO(self._content), formats=_FORMATS) as image:
+                    yield image
+        except UnidentifiedImageError:
+            raise InputError(
+                f"{self._name} is not a photo that dentpi reads: use JPEG, PNG, TIFF, WebP, HEIC or BMP"
+            ) from None
+        except Image.DecompressionBombError:
+            raise InputError(
+                f"{self._name} has over {MAX_PIXELS // 10**6} megapixels: save a smaller copy"
+            ) from None
+        except (OSError, ValueError, SyntaxError, EOFError, RuntimeError, ImageCms.PyCMSError) as error:
+            cause = " ".join(str(error).split())
+            raise InputError(f"{self._name} is damaged ({cause}): copy or export it again") from None
+
+
+def read_photo(source: Path | str | bytes | Pixels, name: str = "The photo") -> Photo:
+    """From a path, a file's content, or RGB pixels."""
+    if isinstance(source, np.ndarray):
+        return Photo(source)
+    if not isinstance(source, bytes):
+        name = str(source)
+        try:
+            too_large = Path(source).stat().st_size > MAX_BYTES
+            source = b"" if too_large else Path(source).read_bytes()
+        except OSError as error:
+            raise InputError(f"Cannot read {name} ({error.strerror}): give the path of a photo") from None
+        if too_large:
+            raise InputError(f"{name} is over {MAX_BYTES // 10**6} MB: save it as a JPEG")
+    return _PhotoFile(source, name)
+
+
+def resized(rgb: Pixels, size: tuple[int, int]) -> Pixels:
+    """Resample without aliasing."""
+    if (rgb.shape[1], rgb.shape[0]) == size:
+        return np.ascontiguousarray(rgb)
+    shrinks = size[0] < rgb.shape[1]
+    return np.asarray(cv2.resize(rgb, size, interpolation=cv2.INTER_AREA if shrinks else cv2.INTER_CUBIC))
+
+
+@lru_cache(maxsize=8)
+def _srgb_transform(profile: bytes, mode: str) -> ImageCms.ImageCmsTransform:
+    return ImageCms.buildTransform(io.BytesIO(profile), ImageCms.createProfile("sRGB"), mode, "RGB")
