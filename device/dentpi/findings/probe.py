@@ -1,0 +1,95 @@
+"""What the caries probe finds, and the state it is in."""
+
+from typing import Literal
+
+from dentpi.findings.base import Basis, Problem, Record
+
+Verdict = Literal["sound", "caries", "stained"]
+Label = Literal["sound", "stained", "carious"]
+StepName = Literal["disinfect", "sleeve", "tile_check", "warm_up", "integration", "dark", "white", "shutter"]
+
+
+class Rise(Record):
+    """The near-infrared index against this patient's sound spots, in fractions of their mean."""
+
+    measured: float
+    spread: float  # the range of the baseline's own spots
+    shown: float | None  # None within that spread
+
+
+class ProbeFinding(Record):
+    """One spot. With neither a verdict nor a rise, `problem` says why."""
+
+    format_version: Literal[1] = 1
+    id: str | None = None  # of a station's reading
+    usable: bool  # a good spectrum of enamel, even if no rules can judge it
+    summary: str  # a few words to show or speak
+    verdict: Verdict | None = None
+    rule: str | None = None  # the rule that fired
+    nearest_rule: str | None = None  # for a sound spot, the rule that came nearest to firing
+    margin: float | None = None  # past that rule's threshold, in its units; negative if short of it
+    rise: Rise | None = None
+    problem: Problem | None = None
+    scans: int | None = None
+    contact_s: float | None = None  # from the first contact that was seen to the last scan
+    basis: Basis | None = None
+    calibration: str | None = None
+    simulated: bool = False
+    caveats: tuple[str, ...] = ()
+
+
+class Step(Record):
+    """The next thing to do before the probe can read."""
+
+    name: StepName
+    instruction: str
+    needs_operator: bool  # False: it follows the step before by itself
+
+
+class Validation(Record):
+    """How rules did on teeth that they were not fitted to."""
+
+    carious_teeth: int
+    other_teeth: int  # with a sound or stained spot
+    sensitivity: float
+    specificity: float
+    lower_bound: float  # of balanced accuracy
+
+
+class Proposal(Record):
+    """Rules fitted on the station, waiting for a person to activate them."""
+
+    sha256: str
+    text: str  # the rule file
+    rules: tuple[str, ...]
+    validation: Validation
+    refusal: str | None  # why they cannot be activated
+
+
+class LiveSpectrum(Record):
+    """The newest scan, thinned for drawing. `sequence` grows with each scan."""
+
+    sequence: int
+    wavelength_nm: tuple[float, ...]
+    reflectance: tuple[float | None, ...]
+    contact: bool
+
+
+class ProbeStatus(Record):
+    ready: bool  # a reading can start; otherwise `problem` says why
+    problem: Problem | None
+    connected: bool
+    simulated: bool
+    rig: str | None
+    busy: str | None  # a step's name, or "reading"
+    progress: str | None
+    step: Step | None
+    calibration: str | None
+    calibration_left_s: float | None
+    integration_ms: float | None
+    rules: Basis | None
+    rules_problem: str | None  # why stored rules are not in use
+    baseline_spots: int
+    baseline_spots_wanted: int  # still to touch before a reading can give a result
+    lamp_hours: float
+    bulb_due: bool
