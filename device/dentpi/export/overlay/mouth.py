@@ -1,0 +1,122 @@
+"""The overlay of one analysed photo."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+
+import numpy as np
+
+from dentpi.export.overlay import gum_marks, lesion_marks
+from dentpi.export.overlay.caption import Caption, Key
+from dentpi.export.overlay.font import text_width
+from dentpi.export.overlay.shapes import (
+    INK,
+    WHITE,
+    Colour,
+    Fill,
+    Overlay,
+    Picture,
+    Points,
+    Shape,
+    Stroke,
+    Text,
+    rectangle,
+)
+from dentpi.export.overlay.tracing import outlines
+from dentpi.findings.photo import PhotoFinding, ToothFinding
+from dentpi.photo.analysis import PhotoAnalysis
+from dentpi.teeth.mouth import Mouth
+
+# Every mouth is drawn at one size, so text and lines are as legible for a thumbnail as for 50 MP.
+WIDTH = 1200
+MAX_HEIGHT = 2000
+_MAX_PICTURE_HEIGHT = 1000
+
+_WARNING: Colour = (255, 200, 120)
+_QUIET: Colour = (190, 194, 200)
+
+Layers = dict[str, list[Shape]]
+
+
+def mouth_overlay(analysis: PhotoAnalysis) -> Overlay:
+    finding, mouth = analysis.finding, analysis.mouth
+    layers: Layers = {}
+    keys: list[Key] = []
+    top = 0
+    if mouth is not None:
+        picture = _fitted(mouth)
+        top = picture.height
+        enamel, enamel_keys = _enamel_layers(analysis, mouth, picture)
+        layers = {"photo": [picture], **enamel, **_tooth_layers(mouth, finding.teeth, picture)}
+        uncertain = any(tooth.gum.uncertain for tooth in finding.teeth)
+        keys = [*gum_marks.gum_keys(uncertain), *enamel_keys] if finding.teeth else []
+    caption = Caption(WIDTH, top)
+    layers["problems"] = [shape for text in _problems(finding) for shape in caption.paragraph(text, _WARNING)]
+    layers["legend"] = caption.legend(keys)
+    layers["notes"] = [shape for text in _notes(finding) for shape in caption.paragraph(text, _QUIET)]
+    return Overlay("Teeth, gum grades and white spots", WIDTH, min(caption.bottom, MAX_HEIGHT), layers)
+
+
+def _fitted(mouth: Mouth) -> Picture:
+    rows, columns = mouth.rgb.shape[:2]
+    scale = min(WIDTH / columns, _MAX_PICTURE_HEIGHT / rows)
+    width, height = max(1, round(columns * scale)), max(1, round(rows * scale))
+    return Picture(mouth.rgb, (WIDTH - width) // 2, 0, width, height)
+
+
+def _enamel_layers(analysis: PhotoAnalysis, mouth: Mouth, picture: Picture) -> tuple[Layers, list[Key]]:
+    lesions = analysis.lesions
+    if lesions is None:
+        return {}, [Key("white spots not judged", lambda left, middle: [], sample_width=0)]
+    has_result = np.zeros(256, bool)
+    for tooth, found in zip(mouth.teeth, analysis.finding.teeth, strict=True):
+        has_result[tooth.label] = found.lesion.area_fraction is not None
+    unjudged = (mouth.labels > 0) & ~(lesions.judged & has_result.take(mouth.labels))
+    if analysis.finding.light == "fluorescence":
+        marks, key = lesion_marks.loss_marks(lesions, picture), lesion_marks.loss_key()
+    else:
+        marks, key = lesion_marks.opacity_marks(lesions, picture), lesion_marks.opacity_key()
+    layers = {"not-judged": lesion_marks.unjudged_marks(unjudged, picture), "lesions": marks}
+    return layers, [key, lesion_marks.unjudged_key()]
+
+
+def _tooth_layers(mouth: Mouth, findings: Sequence[ToothFinding], picture: Picture) -> Layers:
+    layers: Layers = {"teeth": [], "gums": [], "numbers": []}
+    for tooth, found in zip(mouth.teeth, findings, strict=True):
+        mask = mouth.mask(tooth)
+        rings = outlines(mask, picture)
+        if not rings:
+            continue
+        margin = picture.place(gum_marks.margin(mask, tooth.upper))
+        layers["teeth"].append(Stroke(rings, WHITE, 1.5, closed=True))
+        layers["gums"] += gum_marks.grade_marks(margin, found.gum, inwards=1 if tooth.upper else -1)
+        if found.fdi is not None:
+            layers["numbers"] += _number(str(found.fdi), np.concatenate(rings), tooth.upper)
+    return layers
+
+
+def _number(text: str, outline: Points, upper: bool) -> list[Shape]:
+    """Near the biting edge, where white spots are rarest."""
+    (left, top), (right, bottom) = outline.min(axis=0), outline.max(axis=0)
+    size = int(np.clip((right - left) / 3.5, 14, 24))
+    width, height = text_width(text, size) + 6, 1.1 * size
+    inset = min(1.1 * height, (bottom - top) / 2)
+    y = bottom - inset if upper else top + inset
+    x = np.clip((left + right - width) / 2, 0, WIDTH - width)
+    return [
+        Fill([rectangle(x, y - height / 2, width, height)], INK, 0.75),
+        Text(text, x + 3, y + 0.36 * size, size),
+    ]
+
+
+def _problems(finding: PhotoFinding) -> list[str]:
+    verdict = [] if finding.usable else ["This photo cannot be judged."]
+    return verdict + [problem.advice for problem in finding.problems]
+
+
+def _notes(finding: PhotoFinding) -> list[str]:
+    parts = defaultdict(list)
+    for part, basis in finding.basis.items():
+        parts[basis.evidence].append(part)
+    evidence = "; ".join(f"{evidence} ({', '.join(names)})" for evidence, names in parts.items())
+    rests_on = f"Evidence: {evidence}. " if evidence else ""
+    return [*finding.caveats, f"{rests_on}A screening aid, not a diagnosis."]
