@@ -1,4 +1,4 @@
-"""The halogen lamp's shutter: by the spectrometer's lamp line, by GPIO or by hand. It starts and ends closed."""
+"""The lamp's shutter: by the spectrometer's lamp line, by GPIO or by hand. It starts and ends closed."""
 
 from typing import Any, Literal, Protocol
 

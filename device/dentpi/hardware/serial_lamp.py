@@ -29,7 +29,7 @@ class SerialLamp:
             )
         except serial.SerialException as error:
             raise DeviceError(
-                f"Cannot open the lamp on {settings.port} ({error}): check its cable and the lamp's port setting"
+                f"Cannot open the lamp on {settings.port} ({error}): check its cable and the port setting"
             ) from None
         try:
             self._start()

@@ -29,7 +29,7 @@ def read_table(
     optional: Sequence[str] = (),
     aliases: Mapping[str, str] | None = None,
 ) -> list[Row]:
-    """The rows under the header that names every required column. `aliases` maps other headings to columns."""
+    """The rows under the header that names every required column. `aliases`: other heading to column."""
     text = _read_text(path)
     columns = {_key(name): name for name in (*required, *optional)}
     columns |= {_key(alias): name for alias, name in (aliases or {}).items()}

@@ -15,10 +15,19 @@ from dentpi.sim.world import World
 SERIAL = "SIM00001"
 PIXELS, FULL_SCALE = 3840, 16383
 LIT_PIXELS = slice(21, 3669)
-WAVELENGTH_CUBIC = (197.0, 0.2662, -3.2e-6, -1.0e-10)
+WAVELENGTH_CUBIC = (197.0, 0.26575, -3.2e-6, -1.0e-10)
 WAVELENGTH_NM: Floats = polyval(np.arange(PIXELS, dtype=float), WAVELENGTH_CUBIC)
 # Of a real HR4000, reported in python-seabreeze's issue 74.
-LINEARITY = (0.939935, 4.48307e-5, -1.58006e-8, 3.23411e-12, -3.96006e-16, 2.8124e-20, -1.05914e-24, 1.61494e-29)  # fmt: skip
+LINEARITY = (
+    0.939935,
+    4.48307e-5,
+    -1.58006e-8,
+    3.23411e-12,
+    -3.96006e-16,
+    2.8124e-20,
+    -1.05914e-24,
+    1.61494e-29,
+)
 READ_NOISE, SHOT_VARIANCE_PER_COUNT = 8.0, 0.17
 OFFSET, OFFSET_DRIFT, OFFSET_DRIFT_S = 600.0, 25.0, 400.0
 REPLIES, FRAME_START, FRAME_REST = 0x81, 0x86, 0x82

@@ -16,9 +16,9 @@ def _bump(wavelength_nm: Floats, centre_nm: float, width_nm: float) -> Floats:
 
 def halogen(wavelength_nm: Floats) -> Floats:
     """Lamp times detector, about 1 at its peak and under a tenth of that at 420 and 1000 nm."""
-    rising = 1 / (1 + np.exp((462 - wavelength_nm) / 16))
+    rising = 1 / (1 + np.exp((455 - wavelength_nm) / 19))
     falling = 0.72 * _bump(wavelength_nm, 570, 120) + 0.36 * _bump(wavelength_nm, 790, 160)
-    return rising * falling / (1 + np.exp((wavelength_nm - 1010) / 22)) / 0.87
+    return rising * falling / (1 + np.exp((wavelength_nm - 1000) / 22)) / 0.87
 
 
 def room_light(wavelength_nm: Floats) -> Floats:
@@ -59,7 +59,7 @@ class Enamel:
 
 
 def draw_enamel(seed: int, patient: int, tooth: int, spot: int, label: Label) -> Enamel:
-    """Spots of one tooth, and teeth of one patient, resemble each other. Faint lesions overlap sound enamel."""
+    """Spots of a tooth, and teeth of a patient, resemble each other. Faint lesions overlap sound enamel."""
     person = np.random.default_rng([seed, 0, patient]).normal(size=4)
     crown = np.random.default_rng([seed, 1, patient, tooth]).normal(size=4)
     random = np.random.default_rng([seed, 2, patient, tooth, spot])

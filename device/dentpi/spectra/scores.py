@@ -1,0 +1,96 @@
+"""The paper's five measures, with intervals that count teeth, as spots of one tooth are not independent."""
+
+from math import sqrt
+
+from dentpi.findings.base import Record
+from dentpi.findings.probe import Validation
+from dentpi.spectra.rules import Flags
+from dentpi.spectra.samples import Samples
+
+Z_95, Z_99 = 1.960, 2.576
+FEWEST_TEETH = 10  # of each class, before rules may be activated
+CHANCE = 0.5
+
+
+class Estimate(Record):
+    value: float
+    low: float
+    high: float
+
+
+class Scores(Record):
+    """A measure is None where no spot is in its denominator."""
+
+    true_positives: int
+    false_negatives: int
+    true_negatives: int
+    false_positives: int
+    ppv: Estimate | None
+    npv: Estimate | None
+    sensitivity: Estimate | None
+    specificity: Estimate | None
+    accuracy: Estimate | None
+
+
+def wilson(share: float, count: int, z: float) -> Estimate:
+    centre = share + z**2 / (2 * count)
+    reach = z * sqrt(share * (1 - share) / count + z**2 / (4 * count**2))
+    scale = 1 + z**2 / count
+    return Estimate(value=share, low=max(0, (centre - reach) / scale), high=min(1, (centre + reach) / scale))
+
+
+def score(samples: Samples, flagged: Flags) -> Scores:
+    carious = samples.carious
+    right = flagged == carious
+
+    def among(chosen: Flags) -> Estimate | None:
+        return (
+            wilson(float(right[chosen].mean()), samples.count_teeth(chosen), Z_95) if chosen.any() else None
+        )
+
+    return Scores(
+        true_positives=int((flagged & carious).sum()),
+        false_negatives=int((~flagged & carious).sum()),
+        true_negatives=int((~flagged & ~carious).sum()),
+        false_positives=int((flagged & ~carious).sum()),
+        ppv=among(flagged),
+        npv=among(~flagged),
+        sensitivity=among(carious),
+        specificity=among(~carious),
+        accuracy=among(carious | ~carious),
+    )
+
+
+def balanced_accuracy(carious: Flags, flagged: Flags) -> float:
+    shares = [(flagged == carious)[chosen].mean() for chosen in (carious, ~carious) if chosen.any()]
+    return float(sum(shares) / len(shares))
+
+
+def validate(samples: Samples, flagged: Flags) -> Validation:
+    """`flagged` must come from rules that were fitted to other teeth."""
+    carious = samples.carious
+    teeth = samples.count_teeth(carious), samples.count_teeth(~carious)
+    sensitivity = wilson(float(flagged[carious].mean()), teeth[0], Z_99)
+    specificity = wilson(float((~flagged[~carious]).mean()), teeth[1], Z_99)
+    return Validation(
+        carious_teeth=teeth[0],
+        other_teeth=teeth[1],
+        sensitivity=round(sensitivity.value, 4),
+        specificity=round(specificity.value, 4),
+        lower_bound=round((sensitivity.low + specificity.low) / 2, 4),
+    )
+
+
+def refusal(validation: Validation) -> str | None:
+    """Why rules with this validation must not judge patients."""
+    if min(validation.carious_teeth, validation.other_teeth) < FEWEST_TEETH:
+        return (
+            f"The rules rest on {validation.carious_teeth} teeth with a carious spot and {validation.other_teeth} "
+            f"with a sound or stained one: label at least {FEWEST_TEETH} of each"
+        )
+    if validation.lower_bound <= CHANCE:
+        return (
+            f"The rules are not shown to beat chance (cross-validated balanced accuracy may be as low as "
+            f"{validation.lower_bound:.2f}): check the labels, and label more teeth"
+        )
+    return None
