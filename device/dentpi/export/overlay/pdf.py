@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from reportlab.lib.utils import ImageReader
 from reportlab.pdfbase import pdfmetrics
 from reportlab.pdfbase.ttfonts import TTFont
-from reportlab.pdfgen.canvas import FILL_EVEN_ODD, Canvas
+from reportlab.pdfgen.canvas import Canvas
 from reportlab.pdfgen.pathobject import PDFPathObject
 
 from dentpi.export.overlay.font import FONT_FILE
@@ -16,6 +16,7 @@ from dentpi.export.overlay.shapes import Fill, Overlay, Picture, Points, Shape, 
 _FONT = "dentpi-overlay"
 _POINTS_PER_PIXEL = 0.5
 _ROUND = 1
+_EVEN_ODD = 0
 
 pdfmetrics.registerFont(TTFont(_FONT, FONT_FILE))
 
@@ -23,10 +24,12 @@ pdfmetrics.registerFont(TTFont(_FONT, FONT_FILE))
 def to_pdf(overlay: Overlay) -> bytes:
     """One page of the overlay's own shape."""
     width, height = overlay.width * _POINTS_PER_PIXEL, overlay.height * _POINTS_PER_PIXEL
-    canvas = Canvas(io.BytesIO(), pagesize=(width, height), invariant=True)
+    file = io.BytesIO()
+    canvas = Canvas(file, pagesize=(width, height), invariant=True)
     canvas.setTitle(overlay.title)
     draw_on(canvas, overlay, left=0, top=height, width=width)
-    return canvas.getpdfdata()
+    canvas.save()
+    return file.getvalue()
 
 
 def draw_on(canvas: Canvas, overlay: Overlay, left: float, top: float, width: float) -> None:
@@ -56,7 +59,7 @@ def _draw(canvas: Canvas, shape: Shape) -> None:
     match shape:
         case Fill() if shape.rings:
             canvas.setFillColorRGB(red, green, blue, shape.opacity)
-            canvas.drawPath(_path(canvas, shape.rings, closed=True), stroke=0, fill=1, fillMode=FILL_EVEN_ODD)
+            canvas.drawPath(_path(canvas, shape.rings, closed=True), stroke=0, fill=1, fillMode=_EVEN_ODD)
         case Stroke() if shape.paths:
             canvas.setStrokeColorRGB(red, green, blue)
             canvas.setLineWidth(shape.width)

@@ -19,12 +19,15 @@ def to_png(overlay: Overlay) -> bytes:
     return encode(to_pixels(overlay), ".png")
 
 
-def encode(pixels: Pixels, suffix: str) -> bytes:
+def encode(pixels: Pixels, suffix: str, quality: int = 95) -> bytes:
     """Grey, RGB or RGBA pixels as a file. OpenCV's PNG defaults are several times faster than Pillow's."""
     if pixels.ndim == 3:
-        order = cv2.COLOR_RGB2BGR if pixels.shape[2] == 3 else cv2.COLOR_RGBA2BGRA
-        return cv2.imencode(suffix, cv2.cvtColor(pixels, order))[1].tobytes()
-    return cv2.imencode(suffix, pixels)[1].tobytes()
+        pixels = np.asarray(
+            cv2.cvtColor(pixels, cv2.COLOR_RGB2BGR if pixels.shape[2] == 3 else cv2.COLOR_RGBA2BGRA)
+        )
+    return cv2.imencode(suffix, pixels, [] if suffix == ".png" else [cv2.IMWRITE_JPEG_QUALITY, quality])[
+        1
+    ].tobytes()
 
 
 def to_pixels(overlay: Overlay) -> Pixels:
@@ -51,7 +54,9 @@ def to_pixels(overlay: Overlay) -> Pixels:
 def _draw_picture(canvas: Pixels, picture: Picture) -> None:
     # INTER_AREA is slow, and only a picture shrunk below half would alias without it.
     method = cv2.INTER_AREA if 2 * picture.width < picture.pixels.shape[1] else cv2.INTER_LINEAR
-    pixels = np.asarray(cv2.resize(picture.pixels, (picture.width, picture.height), interpolation=method))
+    pixels = np.asarray(
+        cv2.resize(picture.pixels, (picture.width, picture.height), interpolation=method), np.uint8
+    )
     if pixels.shape[2] == 4:
         _blend(canvas, pixels[..., :3], pixels[..., 3], picture.left, picture.top)
     else:

@@ -28,7 +28,7 @@ class Picture:
     def place(self, points: Points) -> Points:
         """From the frame of `pixels` to the overlay's."""
         rows, columns = self.pixels.shape[:2]
-        return points * (self.width / columns, self.height / rows) + (self.left, self.top)
+        return np.asarray(points * (self.width / columns, self.height / rows) + (self.left, self.top))
 
 
 @dataclass(frozen=True)
@@ -72,7 +72,8 @@ class Overlay:
 
 
 def rectangle(left: float, top: float, width: float, height: float) -> Points:
-    return np.array([[0, 0], [width, 0], [width, height], [0, height]], float) + np.array([left, top])
+    right, bottom = left + width, top + height
+    return np.array([[left, top], [right, top], [right, bottom], [left, bottom]], float)
 
 
 def cased(paths: Sequence[Points], colour: Colour, width: float, closed: bool = False) -> list[Shape]:

@@ -26,9 +26,9 @@ def to_svg(overlay: Overlay) -> str:
     return "\n".join([*lines, "</svg>\n"])
 
 
-def data_url(pixels: Pixels) -> str:
+def data_url(pixels: Pixels, quality: int = 95) -> str:
     kind = "png" if pixels.shape[2] == 4 else "jpeg"
-    return f"data:image/{kind};base64,{base64.b64encode(encode(pixels, f'.{kind}')).decode()}"
+    return f"data:image/{kind};base64,{base64.b64encode(encode(pixels, f'.{kind}', quality)).decode()}"
 
 
 def _element(shape: Shape) -> str:

@@ -1,0 +1,96 @@
+"""STAPLE (Warfield, Zou and Wells 2004): one marking from several, and how good each rater is."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from dentpi.errors import InputError
+from dentpi.lesions.masks import as_masks
+from dentpi.teeth.mouth import Mask
+
+Floats = NDArray[np.float64]
+
+_SETTLED = 1e-7  # ITK stops when no rate moves by more
+_MAX_ITERATIONS = 10_000
+_TINY = 1e-300
+
+
+@dataclass(frozen=True)
+class Consensus:
+    """A rate with nothing to count, such as sensitivity when nothing is marked, is 1."""
+
+    probability: Floats  # that each pixel is truly marked
+    sensitivity: Floats  # one per rater
+    specificity: Floats
+
+    @property
+    def mask(self) -> Mask:
+        """An even split counts as marked, whichever way rounding tips it."""
+        return self.probability >= 0.5 - 1e-9
+
+
+def staple(masks: Iterable[ArrayLike], confidence_weight: float = 1.0) -> Consensus:
+    """The prior is the mean marked fraction times `confidence_weight`, as in ITK."""
+    markings = as_masks(masks)
+    if not markings:
+        raise InputError("A consensus needs at least one mask")
+    anyone, everyone = markings[0].copy(), markings[0].copy()
+    for marking in markings[1:]:
+        anyone |= marking
+        everyone &= marking
+    disputed = np.flatnonzero(anyone ^ everyone)
+    patterns, pattern_of_pixel, counts = _patterns([marking.ravel()[disputed] for marking in markings])
+
+    # Pixels with the same votes have the same posterior, so each pattern is worked out once.
+    votes = np.vstack([patterns, np.zeros(len(markings)), np.ones(len(markings))])
+    counts = np.append(counts, [anyone.size - np.count_nonzero(anyone), np.count_nonzero(everyone)])
+    prior = confidence_weight * float(counts @ votes.mean(axis=1)) / anyone.size
+    if not (confidence_weight > 0 and prior <= 1):
+        raise InputError(f"A confidence weight of {confidence_weight:g} gives no prior within 0 to 1: use 1")
+    posterior, sensitivity, specificity = _estimate(votes, counts, prior)
+
+    probability = np.full(anyone.shape, posterior[-2])
+    probability[everyone] = posterior[-1]
+    probability.ravel()[disputed] = posterior[pattern_of_pixel]
+    return Consensus(probability, sensitivity, specificity)
+
+
+def _patterns(votes: Sequence[Mask]) -> tuple[Mask, NDArray[np.intp], NDArray[np.intp]]:
+    """The distinct patterns of votes, which one each pixel has, and how many pixels have each."""
+    code = np.zeros(len(votes[0]), np.int64)
+    for start in range(0, len(votes), 32):  # renumbering makes room for the next raters' bits
+        for vote in votes[start : start + 32]:
+            code = code << 1 | vote
+        distinct, counts = np.unique(code, return_counts=True)
+        code = np.searchsorted(distinct, code)
+    example = np.empty(len(counts), np.intp)
+    example[code] = np.arange(len(code))
+    return np.stack([vote[example] for vote in votes], axis=1), code, counts
+
+
+def _estimate(votes: Floats, counts: NDArray[np.intp], prior: float) -> tuple[Floats, Floats, Floats]:
+    """Expectation-maximisation, from the mean vote."""
+    blanks = 1 - votes
+    posterior = votes.mean(axis=1)
+    rates = np.full((2, votes.shape[1]), np.inf)
+    for _ in range(_MAX_ITERATIONS):
+        previous = rates
+        rates = np.stack([_share(counts * posterior, votes), _share(counts * (1 - posterior), blanks)])
+        sensitivity, specificity = rates
+        if_marked = _log(prior) + votes @ _log(sensitivity) + blanks @ _log(1 - sensitivity)
+        if_sound = _log(1 - prior) + blanks @ _log(specificity) + votes @ _log(1 - specificity)
+        posterior = np.exp(if_marked - np.logaddexp(if_marked, if_sound))
+        if prior in (0, 1) or np.abs(rates - previous).max() <= _SETTLED:
+            break
+    return posterior, sensitivity, specificity
+
+
+def _share(weights: Floats, hits: Floats) -> Floats:
+    total = weights.sum()
+    return np.minimum(weights @ hits / total, 1) if total else np.ones(hits.shape[1])
+
+
+def _log(values: Floats | float) -> Floats:
+    return np.asarray(np.log(np.maximum(values, _TINY)))

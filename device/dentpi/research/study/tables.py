@@ -1,0 +1,107 @@
+"""The paper's tables, as rows."""
+
+import csv
+import io
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from dentpi.lesions.agreement import BAND_UPPER_LIMITS
+from dentpi.research.study.statistics import Anova, bonferroni_p, repeated_measures_anova
+from dentpi.research.study.teeth import ToothResult
+
+Row = dict[str, Any]
+
+FORMAT_VERSION = 1
+_PAPER_PAIRS = (("photo", "fluorescence"), ("photo", "software"), ("fluorescence", "software"))
+
+
+@dataclass(frozen=True)
+class Tables:
+    descriptives: list[Row]  # Table 1
+    differences: list[Row]  # Table 2
+    bands: list[Row]  # Figure 4
+    anova: Anova | None
+
+
+def tabulate(teeth: Sequence[ToothResult]) -> Tables:
+    kept = [tooth for tooth in teeth if not tooth.left_out]
+    if not kept:
+        return Tables([], [], [], None)
+    sizes = {name: np.array([tooth.sizes[name] for tooth in kept]) for name in kept[0].sizes}
+    scored = {
+        pair: [tooth.agreements[pair] for tooth in kept if not tooth.agreements[pair].both_empty]
+        for pair in kept[0].agreements
+    }
+    descriptives = [_described("size", name, values.tolist()) for name, values in sizes.items()]
+    descriptives += [
+        _described("Dice", f"{a} and {b}", [x.dice for x in found]) for (a, b), found in scored.items()
+    ]
+    bands = []
+    for (a, b), found in scored.items():
+        descriptives.append(_described("inclusion", f"{a} in {b}", [x.inclusion_a_in_b for x in found]))
+        descriptives.append(_described("inclusion", f"{b} in {a}", [x.inclusion_b_in_a for x in found]))
+        counts: Row = {band: sum(x.band == band for x in found) for band in BAND_UPPER_LIMITS}
+        bands.append(
+            {"markings": f"{a} and {b}", "n": len(found), **counts, "both_empty": len(kept) - len(found)}
+        )
+    gaps = {f"{a} - {b}": sizes[a] - sizes[b] for a, b in _PAPER_PAIRS if b in sizes}
+    differences = [
+        {"pair": name, **_mean_and_sd(gap.tolist()), "p_bonferroni": bonferroni_p(gap, len(gaps))}
+        for name, gap in gaps.items()
+    ]
+    return Tables(
+        descriptives, differences, bands, repeated_measures_anova(np.column_stack([*sizes.values()]))
+    )
+
+
+def tooth_row(tooth: ToothResult) -> Row:
+    """A tooth that is left out shows its fit but no measures, so that none is averaged by mistake."""
+    row: Row = {"tooth": tooth.name, "left_out": tooth.left_out}
+    if tooth.fit:
+        row |= tooth.fit.model_dump(exclude={"format_version", "problem"})
+    if not tooth.left_out:
+        row |= {f"size_{name}": size for name, size in tooth.sizes.items()}
+        for (a, b), found in tooth.agreements.items():
+            measures = {
+                f"dice_{a}_{b}": found.dice,
+                f"inclusion_{a}_in_{b}": found.inclusion_a_in_b,
+                f"inclusion_{b}_in_{a}": found.inclusion_b_in_a,
+            }
+            row |= dict.fromkeys(measures) if found.both_empty else measures
+            row[f"band_{a}_{b}"] = "both empty" if found.both_empty else found.band
+    return row
+
+
+def to_csv(rows: Sequence[Row]) -> bytes:
+    """With a byte order mark, without which Excel garbles names."""
+    text = io.StringIO()
+    writer = csv.DictWriter(
+        text, [*dict.fromkeys(column for row in rows for column in row), "format_version"]
+    )
+    writer.writeheader()
+    for row in rows:
+        writer.writerow(
+            {column: _inert(cell) for column, cell in row.items()} | {"format_version": FORMAT_VERSION}
+        )
+    return text.getvalue().encode("utf-8-sig", "replace")
+
+
+def _inert(cell: Any) -> Any:
+    """A spreadsheet would run text that starts like a formula."""
+    return f"'{cell}" if isinstance(cell, str) and cell.lstrip().startswith(("=", "+", "-", "@")) else cell
+
+
+def _described(measure: str, markings: str, values: list[float]) -> Row:
+    extremes = {"min": min(values, default=None), "max": max(values, default=None)}
+    return {"measure": measure, "markings": markings, **_mean_and_sd(values), **extremes}
+
+
+def _mean_and_sd(values: list[float]) -> Row:
+    return {
+        "n": len(values),
+        "mean": float(np.mean(values)) if values else None,
+        "sd": float(np.std(values, ddof=1)) if len(values) > 1 else None,
+    }

@@ -1,0 +1,55 @@
+"""One tooth of a study: aligned, measured and drawn."""
+
+from dataclasses import dataclass, field
+from itertools import combinations
+
+import numpy as np
+
+from dentpi.export.overlay import agreement as view
+from dentpi.export.overlay.shapes import Overlay
+from dentpi.findings.agreement import Agreement, OutlineFit
+from dentpi.lesions.agreement import compare
+from dentpi.lesions.registration import register_outlines
+from dentpi.research.study.folder import Case
+
+Pair = tuple[str, str]
+
+
+@dataclass(frozen=True)
+class ToothResult:
+    name: str
+    left_out: str | None  # why it counts in no statistic
+    fit: OutlineFit | None = None  # None if its files could not be used
+    sizes: dict[str, float] = field(default_factory=dict)  # by marking
+    agreements: dict[Pair, Agreement] = field(default_factory=dict)
+
+
+def measure_tooth(name: str, case: Case, rho: float) -> tuple[ToothResult, Overlay]:
+    """Everything is measured in the fluorescence image's frame."""
+    fixed = case.fluorescence
+    registration = register_outlines(case.photo.tooth, fixed.tooth)
+    markings = [
+        view.Marking("fluorescence", fixed.marking, view.FLUORESCENCE, fixed.image),
+        view.Marking(
+            "photo", registration.apply(case.photo.marking), view.PHOTO, registration.apply(case.photo.image)
+        ),
+    ]
+    if case.software is not None:
+        markings.append(view.Marking("software", case.software, view.SOFTWARE, fixed.image))
+    area = np.count_nonzero(fixed.tooth)
+    problem = registration.fit.problem
+    result = ToothResult(
+        name=name,
+        left_out=problem.advice if problem else None,
+        fit=registration.fit,
+        sizes={marking.name: float(np.count_nonzero(marking.mask) / area) for marking in markings},
+        agreements={
+            (a.name, b.name): compare(a.mask, b.mask, fixed.tooth, rho) for a, b in combinations(markings, 2)
+        },
+    )
+    scores = "; ".join(
+        f"{a} and {b} {'both empty' if found.both_empty else f'{found.dice:.2f}'}"
+        for (a, b), found in result.agreements.items()
+    )
+    note = f"Left out. {result.left_out}" if problem else f"Dice: {scores}."
+    return result, view.agreement_overlay(markings, fixed.tooth, [note])

@@ -1,0 +1,129 @@
+import csv
+import json
+import subprocess
+import sys
+
+import numpy as np
+import pytest
+from PIL import Image
+from typer.testing import CliRunner
+
+from dentpi.cli.lesions import app
+from dentpi.lesions import dice, inclusion, read_mask
+from lesions.drawn_teeth import CANINE, INCISOR, SPOT, drawn
+
+ODD_NAME = "=1+1 <img src=x onerror=alert(1)> é"
+IN_PHOTO = {"scale": 1.6, "degrees": 9, "size": 300}
+
+
+def run(*arguments):
+    return CliRunner().invoke(app, [str(argument) for argument in arguments])
+
+
+def save(path, array):
+    Image.fromarray(array).save(path)
+    return path
+
+
+def make_case(folder, photo_spot=1.0, photo_tooth=INCISOR, spot=SPOT):
+    folder.mkdir(parents=True)
+    tooth, seen = drawn(INCISOR), drawn(photo_tooth, **IN_PHOTO)
+    save(folder / "Photo.JPG", seen[..., None] * np.array([230, 220, 190], np.uint8))
+    save(folder / "fluorescence.png", tooth[..., None] * np.array([60, 200, 80], np.uint8))
+    save(folder / "photo_tooth.png", seen)
+    save(folder / "fluorescence-tooth.png", ~tooth)
+    save(folder / "photo-marking.png", drawn(np.multiply(spot, photo_spot), **IN_PHOTO))
+    for rater, scale in enumerate([0.8, 1, 1, 1.2]):
+        save(folder / f"fluorescence marking {rater}.png", ~drawn(np.multiply(spot, scale)))
+    save(folder / "software-marking.png", drawn(np.multiply(spot, 0.5)))
+    return folder
+
+
+def rows(path):
+    return list(csv.DictReader(path.read_text("utf-8-sig").splitlines()))
+
+
+@pytest.fixture(scope="module")
+def study(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("study")
+    make_case(folder / "same")
+    make_case(folder / ODD_NAME, photo_spot=1.4)
+    make_case(folder / "sound", spot=[(0, 0)])
+    make_case(folder / "wrong", photo_tooth=CANINE)
+    (make_case(folder / "misspelt") / "photo-marking.png").rename(folder / "misspelt/foto-marking.png")
+    return folder / "out", run("study", folder, "--out", folder / "out")
+
+
+def test_a_study_carries_on_past_bad_files_and_names_them(study):
+    _, result = study
+    assert result.exit_code == 2
+    assert "3 of 5 teeth" in result.stdout
+    assert "foto-marking.png has no role" in result.stderr
+
+
+def test_poor_fits_and_empty_pairs_stay_out_of_the_means(study):
+    out, _ = study
+    teeth = {row["tooth"]: row for row in rows(out / "teeth.csv")}
+    assert "fit poorly" in teeth["wrong"]["left_out"]
+    assert teeth["wrong"]["size_photo"] == teeth["sound"]["dice_fluorescence_photo"] == ""
+    scores = [float(teeth[name]["dice_fluorescence_photo"]) for name in ("same", f"'{ODD_NAME}")]
+    assert scores == pytest.approx([1, dice(drawn(SPOT), drawn(np.multiply(SPOT, 1.4)))], abs=0.03)
+    table = {(row["measure"], row["markings"]): row for row in rows(out / "table1.csv")}
+    assert len(table) == 12
+    assert float(table["Dice", "fluorescence and photo"]["mean"]) == pytest.approx(np.mean(scores))
+    expected = inclusion(drawn(np.multiply(SPOT, 0.5)), drawn(SPOT))
+    assert float(table["inclusion", "software in fluorescence"]["mean"]) == pytest.approx(expected)
+    size = table["size", "fluorescence"]
+    assert float(size["mean"]) == pytest.approx(2 / 3 * drawn(SPOT).sum() / drawn(INCISOR).sum(), rel=0.02)
+    bands = rows(out / "bands.csv")[0]
+    assert [bands[key] for key in ("good", "excellent", "both_empty")] == ["1", "1", "1"]
+
+
+def test_the_report_stands_alone_in_a_browser(study, page, tmp_path):
+    alone = tmp_path / "report.html"
+    alone.write_bytes((study[0] / "report.html").read_bytes())
+    page.goto(alone.as_uri())
+    assert page.evaluate("[...document.images].map(image => image.naturalWidth)") == [1200] * 4
+    assert page.get_by_text(ODD_NAME).count() == 1
+    assert "F(2, 4)" in page.inner_text("#anova")
+    assert page.locator("#table2 tr").count() == 4
+    assert page.locator("#histogram rect").count() == 15
+    assert str(study[0].parent) not in page.content()
+
+
+def test_one_tooth_without_software_is_a_study(tmp_path):
+    (make_case(tmp_path / "study/a") / "software-marking.png").unlink()
+    assert run("study", tmp_path / "study", "--out", tmp_path / "out").exit_code == 0
+    assert [row["p_bonferroni"] for row in rows(tmp_path / "out/table2.csv")] == [""]
+
+
+def test_a_study_with_nothing_readable_gives_one_line_and_writes_nothing(tmp_path):
+    (tmp_path / "study/a").mkdir(parents=True)
+    command = [sys.executable, "-m", "dentpi", "study", "study"]
+    result = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True)
+    assert (result.returncode, result.stderr.count("\n")) == (2, 1)
+    assert [path.name for path in tmp_path.iterdir()] == ["study"]
+
+
+def test_the_steps_chain_through_files(tmp_path):
+    case, out = make_case(tmp_path / "a"), tmp_path / "out"
+    merged = json.loads(run("consensus", *sorted(case.glob("* marking*")), "--out", out, "--json").stdout)
+    assert merged["raters"][0]["sensitivity"] < 0.7 < merged["raters"][1]["sensitivity"]
+    assert (read_mask(out / "consensus.png") == drawn(SPOT)).all()
+
+    tooth = case / "fluorescence-tooth.png"
+    along = ["--mask", case / "photo-marking.png", "--image", case / "Photo.JPG", "--out", out]
+    assert "The outlines fit." in run("register", case / "photo_tooth.png", tooth, *along).stdout
+    assert Image.open(out / "Photo.registered.png").size == (200, 200)
+
+    pair = [out / "consensus.png", out / "photo-marking.registered.png"]
+    found = json.loads(run("agree", *pair, "--tooth", tooth, "--out", out, "--json").stdout)
+    assert found["band"] == "excellent"
+    assert found["size_a"] == drawn(SPOT).sum() / drawn(INCISOR).sum()
+    assert (out / "agreement.svg").exists()
+
+
+def test_an_input_is_never_overwritten(tmp_path):
+    paths = [save(tmp_path / name, drawn(SPOT)) for name in ("consensus.png", "b.png")]
+    assert "would be lost" in str(run("consensus", *paths, "--out", tmp_path).exception)
+    assert sorted(tmp_path.iterdir()) == sorted(paths)
