@@ -75,6 +75,9 @@ class Rig:
 
     def connect(self) -> Instrument:
         """Open now whatever is closed, or raise why that fails."""
+        with suppress(DeviceError):  # a unit just replugged fails once under its old handle
+            if self._spectrometer.device:
+                self._spectrometer.call(lambda device: device.check(), SCAN_DEADLINE_S)
         instrument = self._spectrometer.call(lambda device: device.instrument, SCAN_DEADLINE_S)
         self._lamp.call(lambda lamp: None, SHUTTER_DEADLINE_S)
         return instrument

@@ -18,7 +18,7 @@ def halogen(wavelength_nm: Floats) -> Floats:
     """Lamp times detector, about 1 at its peak and under a tenth of that at 420 and 1000 nm."""
     rising = 1 / (1 + np.exp((455 - wavelength_nm) / 19))
     falling = 0.72 * _bump(wavelength_nm, 570, 120) + 0.36 * _bump(wavelength_nm, 790, 160)
-    return rising * falling / (1 + np.exp((wavelength_nm - 1000) / 22)) / 0.87
+    return np.asarray(rising * falling / (1 + np.exp((wavelength_nm - 1000) / 22)) / 0.87)
 
 
 def room_light(wavelength_nm: Floats) -> Floats:

@@ -15,7 +15,7 @@ from dentpi.findings.probe import Label
 from dentpi.spectra.baseline import baseline_level
 from dentpi.spectra.capture import RAW_SUFFIX, Capture
 from dentpi.spectra.judge import judge_capture
-from dentpi.spectra.samples import Samples
+from dentpi.spectra.samples import Samples, usable_columns
 
 
 class Example(Record):
@@ -77,7 +77,7 @@ def _as_samples(examples: Sequence[Example], captures: Sequence[Capture]) -> Sam
     first = captures[0]
     # An instrument's maker may have recalibrated its wavelengths between readings.
     spectra = np.array([np.interp(first.wavelength_nm, c.wavelength_nm, c.reflectance()) for c in captures])
-    known = np.isfinite(spectra).all(axis=0)
+    known = usable_columns(first.wavelength_nm, spectra)
     return Samples(
         wavelength_nm=first.wavelength_nm[known],
         spectra=spectra[:, known],

@@ -18,12 +18,13 @@ from dentpi.spectra.scores import refusal
 
 NO_RULES = Problem(
     code="no_rules",
-    advice=f"No rules are fitted to this rig: measure {BASELINE_SPOTS} sound spots as a baseline, or fit rules",
+    advice=f"This rig has no rules: measure {BASELINE_SPOTS} sound spots as a baseline, or fit rules",
 )
 NO_BASELINE = Problem(
     code="no_baseline",
     advice=f"The rules compare with sound enamel: first measure {BASELINE_SPOTS} sound spots of this patient",
 )
+STAIN_RISES_TOO = "A rise is no verdict: stain can cause one too"
 IN_A_MOUTH = "The method was published for extracted, dried teeth and smooth surfaces only"
 
 
@@ -77,7 +78,8 @@ def judge(
     if rules is None:
         if rise is None:
             return cannot_judge(NO_RULES, usable=True)
-        return ProbeFinding(usable=True, summary=_describe_rise(rise), rise=rise)
+        caveats = () if rise.shown is None else (STAIN_RISES_TOO,)
+        return ProbeFinding(usable=True, summary=_describe_rise(rise), rise=rise, caveats=caveats)
     if rules.rules.needs_baseline and rise is None:
         return cannot_judge(NO_BASELINE, usable=True)
     margins = rules.rules.margins(wavelength_nm, reflectance, baseline_level(baseline))
@@ -105,7 +107,7 @@ def cannot_judge(problem: Problem, *, usable: bool = False) -> ProbeFinding:
 
 
 def _decide(rules: RuleFile, margins: Floats) -> dict[str, Any]:
-    verdict = rules.verdict(margins > 0)
+    verdict = rules.verdict((margins > 0).tolist())
     relative = margins / [1.0 if rule.rise else abs(rule.threshold) or 1.0 for rule in rules.rules]
     count = len(rules.caries)
     if verdict == "stained":

@@ -2,14 +2,24 @@
 
 from dataclasses import dataclass
 from itertools import combinations
-from typing import Literal
+from typing import Any, Literal
 
 import numpy as np
 
 from dentpi.spectra.processing import Floats, value_at
-from dentpi.spectra.rules import NEAR_INFRARED_FROM_NM, STAIN_MATTERS_BELOW_NM, Feature, Rule, RuleSet
+from dentpi.spectra.rules import (
+    NEAR_INFRARED_FROM_NM,
+    RATIO_BAND_NM,
+    STAIN_MATTERS_BELOW_NM,
+    Feature,
+    Rule,
+    RuleSet,
+    ratio_band,
+)
 from dentpi.spectra.samples import Samples
 from dentpi.spectra.search import MAX_RULES, OPTIONS, option_indices, search
+
+Candidates = tuple[Floats, list[dict[str, Any]]]  # a row of values, and the fields of a Feature, for each
 
 STAIN_NM = (420.0, 815.0)  # the paper's: stain is low at both
 FEWEST_STAINED_TEETH = 3
@@ -26,22 +36,10 @@ class Method:
     max_rules: int = MAX_RULES
 
     def fit(self, samples: Samples) -> RuleSet:
-        wavelength_nm, others = self._candidates(samples)
-        columns = samples.wavelength_nm.searchsorted(wavelength_nm)
-        measured = [
-            other.measure(samples.wavelength_nm, samples.spectra, samples.baselines) for other in others
-        ]
-
-        def feature_at(row: int) -> Feature:
-            return (
-                Feature(wavelength_nm=wavelength_nm[row])
-                if row < len(columns)
-                else others[row - len(columns)]
-            )
-
+        values, features = self._candidates(samples)
         rules = search(
-            np.vstack([samples.spectra.T[columns], *measured]),
-            feature_at,
+            values,
+            lambda row: Feature(**features[row]),
             samples.carious,
             1 if self.infrared_limit else self.max_rules,
             balanced=self.balanced,
@@ -50,30 +48,48 @@ class Method:
         return RuleSet(caries=rules)
 
     def applies_to(self, samples: Samples) -> bool:
-        return any(len(candidates) for candidates in self._candidates(samples))
+        return bool(self._candidates(samples)[1])
 
-    def _candidates(self, samples: Samples) -> tuple[Floats, list[Feature]]:
-        """Wavelengths for plain reflectance, and the other features."""
-        grid = samples.wavelength_nm
-        plain = grid[option_indices(grid, self.options)]
+    def _candidates(self, samples: Samples) -> Candidates:
+        kinds = {
+            "reflectance": [self._reflectances],
+            "gain-independent": [self._ratios, _rise],
+            "all": [self._reflectances, self._ratios, _rise],
+        }
+        found = [kind(samples) for kind in kinds[self.features]]
+        return np.vstack([values for values, _ in found]), [f for _, features in found for f in features]
+
+    def _reflectances(self, samples: Samples) -> Candidates:
+        columns = option_indices(samples.wavelength_nm, self.options)
         if self.infrared_limit:
-            plain = plain[plain >= NEAR_INFRARED_FROM_NM]
-        others = [] if self.features == "reflectance" else self._gain_independent(samples)
-        return plain[:0] if self.features == "gain-independent" else plain, others
-
-    def _gain_independent(self, samples: Samples) -> list[Feature]:
-        columns = option_indices(samples.wavelength_nm, min(self.options or OPTIONS, OPTIONS))
-        lit = samples.wavelength_nm[columns[(samples.spectra[:, columns] > 0).all(axis=0)]]
-        features = [
-            Feature(wavelength_nm=longer, over_nm=shorter)
-            for shorter, longer in combinations(lit, 2)
-            if not self.infrared_limit
-            or (longer >= NEAR_INFRARED_FROM_NM and shorter >= STAIN_MATTERS_BELOW_NM)
+            columns = columns[samples.wavelength_nm[columns] >= NEAR_INFRARED_FROM_NM]
+        return samples.spectra.T[columns], [
+            {"wavelength_nm": nm} for nm in samples.wavelength_nm[columns].tolist()
         ]
-        rise = Feature(rise=True)
-        if np.isfinite(rise.measure(samples.wavelength_nm, samples.spectra, samples.baselines)).all():
-            features.append(rise)
-        return features
+
+    def _ratios(self, samples: Samples) -> Candidates:
+        """Of bands that tile the range, each over every shorter one but its neighbour."""
+        grid = samples.wavelength_nm
+        centres = np.arange(round(grid[0]) + RATIO_BAND_NM / 2, grid[-1], RATIO_BAND_NM)
+        bands = {nm: ratio_band(grid, samples.spectra, nm) for nm in centres.tolist()}
+        pairs = [
+            (longer, shorter)
+            for shorter, longer in combinations([nm for nm, band in bands.items() if (band > 0).all()], 2)
+            if longer - shorter > RATIO_BAND_NM
+            and (
+                not self.infrared_limit
+                or (longer >= NEAR_INFRARED_FROM_NM and shorter >= STAIN_MATTERS_BELOW_NM)
+            )
+        ]
+        values = np.reshape(
+            [bands[longer] / bands[shorter] for longer, shorter in pairs], (-1, len(samples.labels))
+        )
+        return values, [{"wavelength_nm": longer, "over_nm": shorter} for longer, shorter in pairs]
+
+
+def _rise(samples: Samples) -> Candidates:
+    values = Feature(rise=True).measure(samples.wavelength_nm, samples.spectra, samples.baselines)[None]
+    return (values, [{"rise": True}]) if np.isfinite(values).all() else (values[:0], [])
 
 
 def contenders(options: int | None = OPTIONS, max_rules: int = MAX_RULES) -> tuple[Method, ...]:
@@ -108,6 +124,5 @@ def fit_stain(samples: Samples) -> tuple[Rule, ...]:
 def _spread_midpoints(values: Floats) -> Floats:
     ordered = np.sort(values)
     midpoints = (ordered[:-1] + ordered[1:]) / 2
-    return midpoints[
-        np.linspace(0, len(midpoints) - 1, min(STAIN_THRESHOLDS, len(midpoints))).round().astype(int)
-    ]
+    chosen = np.linspace(0, len(midpoints) - 1, min(STAIN_THRESHOLDS, len(midpoints)))
+    return np.asarray(midpoints[chosen.round().astype(int)])

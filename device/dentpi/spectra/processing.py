@@ -20,7 +20,8 @@ LIT_ABOVE_PEAK_SHARE = 0.001
 
 def normalise(sample: ArrayLike, dark: ArrayLike, white: ArrayLike) -> Floats:
     """(S - D) / (W - D), and NaN where W - D is lost in noise."""
-    return (np.asarray(sample, float) - np.asarray(dark, float)) / lit_span(dark, white)
+    signal: Floats = np.asarray(sample, float) - np.asarray(dark, float)
+    return signal / lit_span(dark, white)
 
 
 def lit_span(dark: ArrayLike, white: ArrayLike) -> Floats:
@@ -81,9 +82,9 @@ def between(wavelength_nm: Floats, band_nm: tuple[float, float] = BAND_NM) -> sl
 
 
 def band_mean(wavelength_nm: Floats, spectra: Floats, band_nm: tuple[float, float]) -> Floats:
-    """NaN unless the spectrum covers the whole band."""
+    """NaN unless the spectrum covers the band, to within 1 nm."""
     inside = spectra[..., between(wavelength_nm, band_nm)]
-    if wavelength_nm[0] > band_nm[0] or wavelength_nm[-1] < band_nm[1] or not inside.shape[-1]:
+    if wavelength_nm[0] > band_nm[0] + 1 or wavelength_nm[-1] < band_nm[1] - 1 or not inside.shape[-1]:
         return np.full(spectra.shape[:-1], np.nan)
     return np.asarray(inside.mean(axis=-1))
 

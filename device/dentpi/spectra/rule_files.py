@@ -63,4 +63,5 @@ def format_rules(rules: RuleFile) -> str:
 
 
 def _lines(values: dict[str, Any]) -> str:
-    return "".join(f"{key} = {json.dumps(value, ensure_ascii=False)}\n" for key, value in values.items())
+    short = {k: float(f"{v:.7g}") if isinstance(v, float) else v for k, v in values.items()}
+    return "".join(f"{key} = {json.dumps(value, ensure_ascii=False)}\n" for key, value in short.items())

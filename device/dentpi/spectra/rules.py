@@ -11,21 +11,22 @@ from dentpi.errors import InputError
 from dentpi.findings.base import Evidence, Settings
 from dentpi.findings.probe import Validation, Verdict
 from dentpi.spectra.baseline import infrared_index
-from dentpi.spectra.processing import Floats, value_at
+from dentpi.spectra.processing import Floats, band_mean, value_at
 
 Flags = NDArray[np.bool_]
 Side = Literal["above", "below"]
 
 NEAR_INFRARED_FROM_NM = 780.0
 STAIN_MATTERS_BELOW_NM = 600.0  # a ratio over a shorter wavelength is raised by stain too
+RATIO_BAND_NM = 40.0  # a ratio of two single points would be mostly noise
 MOST_RULES = 10
 
 
 class Feature(Settings):
-    """Reflectance at a wavelength; its ratio to that at `over_nm`; or the rise over the baseline."""
+    """Reflectance at a wavelength; the ratio of its band to that at `over_nm`; or the rise over baseline."""
 
-    wavelength_nm: float | None = Field(default=None, ge=150, le=3000)
-    over_nm: float | None = Field(default=None, ge=150, le=3000)
+    wavelength_nm: float | None = Field(default=None, gt=0)
+    over_nm: float | None = Field(default=None, gt=0)
     rise: bool = False
 
     @model_validator(mode="after")
@@ -47,12 +48,11 @@ class Feature(Settings):
     def measure(self, wavelength_nm: Floats, spectra: Floats, baseline: ArrayLike = np.nan) -> Floats:
         """One value for each spectrum; NaN where it has none."""
         if self.wavelength_nm is None:
-            return infrared_index(wavelength_nm, spectra) / np.asarray(baseline, float) - 1
-        values = value_at(wavelength_nm, spectra, self.wavelength_nm)
+            return np.asarray(infrared_index(wavelength_nm, spectra) / np.asarray(baseline, float) - 1)
         if self.over_nm is None:
-            return values
-        divisor = value_at(wavelength_nm, spectra, self.over_nm)
-        return values / np.where(divisor > 0, divisor, np.nan)
+            return value_at(wavelength_nm, spectra, self.wavelength_nm)
+        divisor = ratio_band(wavelength_nm, spectra, self.over_nm)
+        return ratio_band(wavelength_nm, spectra, self.wavelength_nm) / np.where(divisor > 0, divisor, np.nan)
 
 
 class Rule(Feature):
@@ -93,7 +93,7 @@ class RuleSet(Settings):
         """By rule, along the last axis."""
         return np.stack([rule.margin(wavelength_nm, spectra, baseline) for rule in self.rules], axis=-1)
 
-    def verdict(self, fired: Sequence[bool] | Flags) -> Verdict:
+    def verdict(self, fired: Sequence[bool]) -> Verdict:
         """Stain explains a dark visible reading, but never hides a raised near-infrared one."""
         alarms = [rule for rule, fires in zip(self.caries, fired, strict=False) if fires]
         stained = bool(self.stain) and all(fired[len(self.caries) :])
@@ -133,11 +133,15 @@ class RuleFile(RuleSet):
     stain: tuple[Rule, ...] = Field(default=(), max_length=2)
 
 
+def ratio_band(wavelength_nm: Floats, spectra: Floats, centre_nm: float) -> Floats:
+    return band_mean(wavelength_nm, spectra, (centre_nm - RATIO_BAND_NM / 2, centre_nm + RATIO_BAND_NM / 2))
+
+
 def as_spectra(wavelengths: ArrayLike, spectra: ArrayLike) -> tuple[Floats, Floats]:
     """The grid, and one spectrum to a row."""
     wavelength_nm, rows = np.asarray(wavelengths, float), np.atleast_2d(np.asarray(spectra, float))
     if wavelength_nm.ndim != 1 or rows.ndim != 2 or rows.shape[1] != len(wavelength_nm) or not rows.shape[1]:
         raise InputError(
-            f"Spectra of shape {rows.shape} do not match {wavelength_nm.size} wavelengths: give one spectrum to a row"
+            f"Spectra of shape {rows.shape} do not fit {wavelength_nm.size} wavelengths: give one to a row"
         )
     return wavelength_nm, rows

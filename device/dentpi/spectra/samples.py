@@ -6,8 +6,9 @@ from typing import Self
 import numpy as np
 from numpy.typing import NDArray
 
+from dentpi.errors import InputError
 from dentpi.findings.base import Evidence
-from dentpi.spectra.processing import Floats
+from dentpi.spectra.processing import Floats, between
 from dentpi.spectra.rules import Flags, RuleSet
 
 
@@ -30,7 +31,7 @@ class Samples:
     def count_teeth(self, chosen: Flags) -> int:
         return len(np.unique(self.teeth[chosen]))
 
-    def take(self, chosen: Flags) -> Self:
+    def take(self, chosen: Flags | list[int]) -> Self:
         rows = {
             name: getattr(self, name)[chosen] for name in ("spectra", "labels", "teeth", "names", "baselines")
         }
@@ -38,3 +39,12 @@ class Samples:
 
     def judged_by(self, rules: RuleSet) -> NDArray[np.str_]:
         return rules.verdicts(self.wavelength_nm, self.spectra, self.baselines)
+
+
+def usable_columns(wavelength_nm: Floats, spectra: Floats) -> NDArray[np.intp]:
+    """The wavelengths of the paper's band at which every spectrum has a value."""
+    known = np.flatnonzero(np.isfinite(spectra).all(axis=0))
+    known = known[between(wavelength_nm[known])]
+    if len(known) < 2:
+        raise InputError("The spectra share no values within 420-1000 nm: measure that range")
+    return known

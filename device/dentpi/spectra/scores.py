@@ -85,8 +85,8 @@ def refusal(validation: Validation) -> str | None:
     """Why rules with this validation must not judge patients."""
     if min(validation.carious_teeth, validation.other_teeth) < FEWEST_TEETH:
         return (
-            f"The rules rest on {validation.carious_teeth} teeth with a carious spot and {validation.other_teeth} "
-            f"with a sound or stained one: label at least {FEWEST_TEETH} of each"
+            f"The rules rest on {validation.carious_teeth} teeth with a carious spot and "
+            f"{validation.other_teeth} with a sound or stained one: label at least {FEWEST_TEETH} of each"
         )
     if validation.lower_bound <= CHANCE:
         return (

@@ -22,7 +22,7 @@ def fit_rules(
     *,
     balanced: bool = False,
 ) -> RuleSet:
-    """Rules on `options` evenly spaced wavelengths (None: on all), chosen by accuracy or balanced accuracy."""
+    """Rules on `options` evenly spaced wavelengths (None: on all), by accuracy or balanced accuracy."""
     wavelength_nm, rows = as_spectra(wavelengths, spectra)
     labels = np.asarray(carious)
     if (
@@ -56,7 +56,8 @@ def option_indices(wavelength_nm: Floats, options: int | None) -> NDArray[np.int
     ascending = wavelength_nm[order]
     wanted = np.linspace(ascending[0], ascending[-1], options)
     after = ascending.searchsorted(wanted).clip(1, len(order) - 1)
-    return order[np.unique(after - (wanted - ascending[after - 1] <= ascending[after] - wanted))]
+    nearest = after - (wanted - ascending[after - 1] <= ascending[after] - wanted)
+    return order.take(np.unique(nearest).astype(np.intp))
 
 
 def search(
@@ -68,7 +69,7 @@ def search(
     balanced: bool,
     upper_only: bool = False,
 ) -> tuple[Rule, ...]:
-    """`values` has a row for each feature. Of equal rules the first wins: by row, threshold, upper before lower."""
+    """`values` has a row for each feature. The first of equals wins: by row, threshold, then side."""
     if len(carious) < 2 or max_rules < 1:
         raise InputError("The search needs at least two spectra and room for one rule")
     # What flagging a sample adds to the score, in whole numbers so that ties are exact.

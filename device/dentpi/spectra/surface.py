@@ -17,18 +17,20 @@ ROOM_LIGHT_BANDS = 8
 BLUE_NM, BLUE_GREEN_NM, BLUE_EXCESS = (440.0, 460.0), (485.0, 505.0), 1.15
 
 ADVICE = {
-    "air": "The probe touched nothing: rest its tip on the tooth",
+    "air": "The probe touched nothing: rest its tip on the tooth, and see that the lamp is lit",
     "movement": "The probe kept moving: steady your hand on a neighbouring tooth",
-    "saturated": "Too much light reached the probe: dry the spot, tilt the tip slightly and turn the chair's lamp away",
+    "saturated": "Too much light: dry the spot, tilt the tip slightly and turn the chair's lamp away",
+    "saturated_file": "The sample or its white is saturated: measure again with a shorter integration time",
     "room_light": "Light arrives with the shutter closed: turn the chair's lamp away, or check the shutter",
     "blue_light": "The spot is lit by more than the probe: turn the chair's lamp away",
     "gum": "The probe is on gum or blood: move it onto clean enamel",
     "tile": "The probe is on the white tile: move it to the tooth",
 }
+SAME_CAUSE = {"blue_light": "room_light", "saturated_file": "saturated"}
 
 
 def problem(code: str) -> Problem:
-    return Problem(code="room_light" if code == "blue_light" else code, advice=ADVICE[code])
+    return Problem(code=SAME_CAUSE.get(code, code), advice=ADVICE[code])
 
 
 def surface_problem(wavelength_nm: Floats, reflectance: Floats) -> Problem | None:

@@ -9,20 +9,22 @@
 
 Every method blocks and may be called from any thread. `status`, `live`, `cancel` and `stuck_s` never wait.
 
-Getting ready. `status().step` is what is due, with its instruction. `advance()` does it, and the steps after
-it that need no operator; a warm-up takes from half a minute to several, and shows in `status().progress`.
-`recalibrate()` makes the whole calibration due. `next_patient()`, at the end of each exam, forgets the baseline
-and, if the sleeve was used, makes disinfect, sleeve and tile_check due. `replace_bulb()` zeroes the hours.
+Getting ready. `status().step` is what is due, with its instruction. `advance()` does it, and the steps
+after it that need no operator; a warm-up takes from half a minute to several, and shows in
+`status().progress`. `recalibrate()` makes the whole calibration due. `next_patient()`, at the end of each
+exam, forgets the baseline and, if the sleeve was used, makes disinfect, sleeve and tile_check due.
+`replace_bulb()` zeroes the hours.
 
 Reading. `read()` waits for contact and gives a `Reading`, also when it cannot judge. `read_baseline()` adds
-one of three sound spots; `status().baseline_spots_wanted` counts those missing. `cancel()` ends a reading or a
-warm-up. `live()` is the newest scan of a reading. `probe.reanalyse(raw)` judges stored bytes by the active
-rules; `dentpi.spectra.reanalyse(raw, rules)` does so without a probe.
+one of three sound spots; `status().baseline_spots_wanted` counts those missing. `cancel()` ends a reading
+or a warm-up. `live()` is the newest scan of a reading. `probe.reanalyse(raw)` judges stored bytes by the
+active rules; `dentpi.spectra.reanalyse(raw, rules)` does so without a probe.
 
 Teaching. `label(raw, "sound" | "stained" | "carious" | None, patient=, tooth=)`, `label_counts()`,
-`fit_rules()` -> `Proposal`, `activate_rules(proposal.text)` (or typed text), `deactivate_rules()`, `rules_text()`.
+`fit_rules()` -> `Proposal`, `activate_rules(proposal.text)` (or typed text), `deactivate_rules()`,
+`rules_text()`.
 
-Errors, each one line for the operator: `NotReadyError`, `BusyError` and `CancelledError` (the state is wrong),
+Errors, one line each: `NotReadyError`, `BusyError` and `CancelledError` (the state is wrong),
 `CalibrationError` (a step failed and is still due), `DeviceError`, and `InputError` (rules or label refused).
 """
 

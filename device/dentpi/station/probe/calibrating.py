@@ -8,7 +8,7 @@ import numpy as np
 
 from dentpi.hardware.rig import Rig
 from dentpi.spectra.processing import Floats, between
-from dentpi.station.probe.calibration import LEVEL_NM, Calibration, CalibrationNotes, Conditions
+from dentpi.station.probe.calibration import KEPT_NM, LEVEL_NM, Calibration, CalibrationNotes, Conditions
 from dentpi.station.probe.errors import CalibrationError
 from dentpi.station.probe.settings import ProbeSettings
 
@@ -37,7 +37,7 @@ class Calibrating:
         self._settings = settings
         self._report = report
         self._instrument = rig.connect()
-        self._band = between(self._instrument.wavelength_nm)
+        self._band = between(self._instrument.wavelength_nm, KEPT_NM)
         self._wavelength_nm = self._instrument.wavelength_nm[self._band]
         self._level_band = between(self._wavelength_nm, LEVEL_NM)
         self._steps: dict[str, dict[str, float]] = {}
@@ -130,8 +130,9 @@ class Calibrating:
         colour = float(np.abs(now / then / level - 1).max())
         if abs(level - 1) > SLEEVE_LEVEL or colour > SLEEVE_COLOUR:
             raise CalibrationError(
-                f"The tile reads {100 * level:.0f} % of its calibrated level, and up to {100 * colour:.0f} % off "
-                "in colour: smooth the sleeve, clean the tile and try again, or calibrate anew"
+                f"The tile reads {100 * level:.0f} % of its calibrated level, "
+                f"and up to {100 * colour:.0f} % off in colour: "
+                "smooth the sleeve, clean the tile and try again, or calibrate anew"
             )
         dark_scans = full.dark[None] if self._rig.hand_shutter else self._scan(CHECK_SCANS)[0]
         steps = {
@@ -159,6 +160,7 @@ class Calibrating:
                 0.5 if peak >= SATURATED_PEAK else TARGET_PEAK / max(peak, 0.01)
             )
         self._scan_tile(3)
+        self._steps.pop("integration", None)  # the last search counts, in its place among the steps
         self._steps["integration"] = {"integration_us": self._integration_us, "peak": peak}
         return self._integration_us
 

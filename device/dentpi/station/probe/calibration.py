@@ -15,6 +15,8 @@ from dentpi.spectra.capture import RAW_SUFFIX, pack, unpack
 from dentpi.spectra.processing import Floats, between, lit_span
 from dentpi.station.probe.settings import ProbeSettings
 
+# Wider than the paper's band, because smoothing leaves the last points at each end far noisier.
+KEPT_NM = (410.0, 1010.0)
 LEVEL_NM = (600.0, 900.0)  # where neither stain nor blood absorbs much
 
 

@@ -10,7 +10,7 @@ from dentpi.hardware.spectrometer import Instrument
 from dentpi.spectra.capture import Capture, CaptureNotes
 from dentpi.spectra.processing import Floats, between
 from dentpi.spectra.rules import RuleSet
-from dentpi.station.probe.calibration import Calibration, rig_name
+from dentpi.station.probe.calibration import KEPT_NM, Calibration, rig_name
 from dentpi.station.probe.contact import ContactFinder
 from dentpi.station.probe.settings import ProbeSettings
 from dentpi.station.probe.settling import Settling
@@ -28,7 +28,7 @@ def measure_spot(
     on_scan: Callable[[Floats, bool], None],
 ) -> Capture:
     """`on_scan` gets each scan's counts and whether contact is held, and raises to cancel."""
-    band, integration_us = between(instrument.wavelength_nm), calibration.notes.integration_us
+    band, integration_us = between(instrument.wavelength_nm, KEPT_NM), calibration.notes.integration_us
     finder = ContactFinder(
         calibration, lambda: Settling(calibration.wavelength_nm, rules, baseline), settings.fixed_scans
     )

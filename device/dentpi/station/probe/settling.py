@@ -9,8 +9,8 @@ from dentpi.spectra.baseline import baseline_level, infrared_index, rise_over
 from dentpi.spectra.processing import Floats, smooth_like_paper
 from dentpi.spectra.rules import RuleSet
 
-FEWEST_SCANS, MOST_SCANS = 6, 100  # the paper averages 100
-STANDARD_ERRORS = 4.5  # wide, as the test is repeated after every scan, at first with few degrees of freedom
+FEWEST_SCANS, MOST_SCANS = 5, 100  # the paper averages 100
+STANDARD_ERRORS = 2.6  # two-sided 99 %
 GAIN_WANDER = 0.025  # a hand's slow tremor, which a few scans cannot show
 
 
@@ -41,7 +41,10 @@ class Settling:
         mean = margins.mean(axis=0)
         # The mean of all 100 holds the scans so far, so the interval closes as they near 100.
         to_come = 1 - count / MOST_SCANS
-        reach = STANDARD_ERRORS * margins.std(axis=0, ddof=1) * (to_come / count) ** 0.5
+        student = STANDARD_ERRORS * (
+            1 + 3 / (count - 1)
+        )  # close to Student's t: few scans know their noise badly
+        reach = student * margins.std(axis=0, ddof=1) * (to_come / count) ** 0.5
         if self._rules is None:
             return not abs(mean[0]) <= reach[0]  # also with no baseline, when there is nothing to decide
         gain_scale = [abs(rule.threshold) * rule.depends_on_gain for rule in self._rules.rules]

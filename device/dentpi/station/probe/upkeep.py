@@ -1,4 +1,4 @@
-"""What the probe remembers across restarts: the calibration in use, the sleeve's state and the bulb's hours."""
+"""What outlasts a restart: the calibration in use, the sleeve's state and the bulb's hours."""
 
 import logging
 import threading

@@ -1,0 +1,1 @@
+"""Caries rules from labelled spectra, with a report."""

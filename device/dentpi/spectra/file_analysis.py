@@ -1,0 +1,139 @@
+"""Judging spectrum files, and a station's stored readings, as the station judges a spot."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+
+from dentpi.errors import InputError
+from dentpi.findings.probe import ProbeFinding
+from dentpi.spectra import surface
+from dentpi.spectra.baseline import BASELINE_SPOTS, infrared_index
+from dentpi.spectra.capture import RAW_SUFFIX, Capture
+from dentpi.spectra.judge import cannot_judge, judge, judge_capture
+from dentpi.spectra.processing import Floats, normalise
+from dentpi.spectra.reading import read_limited, read_spectrum
+from dentpi.spectra.reflectance import Reflectance, reflectance_of
+from dentpi.spectra.rule_files import LoadedRules
+from dentpi.spectra.spectrum import Spectrum, Unit
+
+
+@dataclass(frozen=True)
+class FileResult:
+    file: str
+    format: str
+    wavelength_nm: Floats
+    unsmoothed: Floats
+    smoothed: Floats
+    finding: ProbeFinding
+
+    def as_json(self) -> dict[str, object]:
+        known_nm = self.wavelength_nm[np.isfinite(self.smoothed)]
+        index = float(infrared_index(self.wavelength_nm, self.smoothed))
+        return {
+            "file": self.file,
+            "format": self.format,
+            "range_nm": [float(known_nm[0]), float(known_nm[-1])],
+            "infrared_index": index if np.isfinite(index) else None,
+            **self.finding.model_dump(mode="json"),
+        }
+
+    def as_text(self) -> str:
+        finding = self.finding
+        lines = [f"{self.file}: {finding.summary}" + (" (simulated)" if finding.simulated else "")]
+        if finding.margin is not None:
+            rule = f"fired: {finding.rule}" if finding.rule else f"nearest rule: {finding.nearest_rule}"
+            lines.append(f"{rule}; margin {finding.margin:+.4f}")
+        if finding.problem:
+            lines.append(finding.problem.advice)
+        return "\n  ".join([*lines, *finding.caveats])
+
+
+class FileAnalysis:
+    """The references, rules and baseline that a batch of files shares."""
+
+    def __init__(
+        self,
+        *,
+        dark: Path | None = None,
+        white: Path | None = None,
+        rules: LoadedRules | None = None,
+        baseline: Sequence[Path] = (),
+        unit: Unit | None = None,
+    ) -> None:
+        if (dark is None) != (white is None):
+            raise InputError("--dark and --white go together: give both, or neither")
+        if 0 < len(baseline) < BASELINE_SPOTS:
+            raise InputError(f"A baseline needs {BASELINE_SPOTS} sound spots: give --baseline once for each")
+        self._dark, self._white = (read_spectrum(path) if path else None for path in (dark, white))
+        self._rules = rules
+        self._unit = unit
+        self._baseline = [baseline_index(self._reflectance(path)) for path in baseline]
+
+    def analyse(self, path: Path) -> FileResult:
+        if path.suffix == RAW_SUFFIX:
+            capture = Capture.from_bytes(read_limited(path), str(path))
+            unsmoothed = normalise(capture.sample, capture.dark, capture.white)
+            finding = judge_capture(capture, self._rules)
+            return FileResult(
+                str(path), "dentpi", capture.wavelength_nm, unsmoothed, capture.reflectance(), finding
+            )
+        spot = self._reflectance(path)
+        if self._rules:
+            _check_rules_apply(self._rules, spot)
+        if self._baseline:
+            _covered_index(spot)
+        if spot.saturated:
+            finding = cannot_judge(surface.problem("saturated_file"))
+        else:
+            finding = judge(spot.wavelength_nm, spot.smoothed, self._rules, self._baseline)
+        finding = finding.model_copy(
+            update={
+                "caveats": spot.caveats + finding.caveats,
+                "simulated": finding.basis is not None and finding.basis.evidence == "simulated",
+            }
+        )
+        return FileResult(
+            str(path), spot.source.format, spot.wavelength_nm, spot.unsmoothed, spot.smoothed, finding
+        )
+
+    def _reflectance(self, path: Path) -> Reflectance:
+        return reflectance_of(read_spectrum(path), self._dark, self._white, self._unit)
+
+
+def baseline_index(spot: Reflectance) -> float:
+    if spot.saturated or surface.surface_problem(spot.wavelength_nm, spot.smoothed):
+        raise InputError(f"{spot.source.name} is saturated, or not enamel: use another spot for the baseline")
+    return _covered_index(spot)
+
+
+def _covered_index(spot: Reflectance) -> float:
+    index = float(infrared_index(spot.wavelength_nm, spot.smoothed))
+    if not np.isfinite(index):
+        raise InputError(f"{_coverage(spot)}, but a rise over baseline needs 680-940 nm: measure that range")
+    return index
+
+
+def _check_rules_apply(loaded: LoadedRules, spot: Reflectance) -> None:
+    for rule in loaded.rules.rules:
+        if not np.isfinite(rule.measure(spot.wavelength_nm, spot.smoothed, 1.0)):
+            raise InputError(
+                f"{_coverage(spot)}, but a rule needs {rule.label}: measure that range, or use other rules"
+            )
+    _check_instrument(loaded, spot.source)
+
+
+def _check_instrument(loaded: LoadedRules, source: Spectrum) -> None:
+    rules = loaded.rules
+    if rules.instrument and source.instrument and rules.instrument != source.instrument:
+        origin = "come from the simulator" if rules.evidence == "simulated" else f"are for {rules.instrument}"
+        raise InputError(
+            f"{source.name} is from spectrometer {source.instrument}, but the rules {origin}: "
+            "fit rules to this rig with dentpi train rules"
+        )
+
+
+def _coverage(spot: Reflectance) -> str:
+    known_nm = spot.wavelength_nm[np.isfinite(spot.smoothed)]
+    return f"{spot.source.name} has reflectance within {known_nm[0]:.0f}-{known_nm[-1]:.0f} nm"

@@ -1,0 +1,119 @@
+"""Spectra in text. Ocean's headers may be translated, so they are read by units and marks where possible."""
+
+import re
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+
+from dentpi.errors import InputError
+from dentpi.spectra.number_table import NumberTable, read_numbers
+from dentpi.spectra.processing import normalise
+from dentpi.spectra.spectrum import Spectrum, Unit
+
+DATA_MARK = ">>>>>"
+MICROSECONDS = {"usec": 1.0, "msec": 1e3, "sec": 1e6}
+SOFTWARE = ("SpectraSuite", "OOIBase32", "Jaz")
+OOIBASE_UNITS: dict[str, Unit] = {
+    ".transmission": "percent",
+    ".scope": "counts",
+    ".sample": "counts",
+    ".dark": "counts",
+    ".reference": "counts",
+}
+OTHER_AXES = {"Raman shift": r"raman.?shift", "wavenumbers": r"wavenumber|cm\^?-1|1/cm|cm⁻¹"}
+OTHER_QUANTITIES = {"irradiance": r"irrad|[uµμm]W ?/", "absorbance": r"absorban"}
+CORRECTIONS = {"electrical dark": r"electric(al)? dark", "nonlinearity": r"non-?linearity"}
+WAVELENGTH_HEADING = r"wave|lambda|λ|\bnm\b"
+
+
+def read_text(path: Path, text: str) -> Spectrum:
+    lines = re.split(r"\r\n|\r|\n", text)
+    marks = [index for index, line in enumerate(lines) if line.lstrip('" ').startswith(DATA_MARK)]
+    if not marks:
+        table = read_numbers(str(path), lines)
+        _refuse_other_kinds(path, "\n".join(table.above))
+        return _from_table(path, table, "table")
+    if len(marks) > 2:
+        raise InputError(f"{path} holds several spectra: save each to its own file")
+    header = [line.strip('" \t;,') for line in lines[: marks[0]] if line.strip()] or [""]
+    fields = [(key.strip(), value.strip()) for key, _, value in (line.partition(":") for line in header[1:])]
+    axis = _field(fields, r"x.?axis")
+    _refuse_other_kinds(path, f"{header[0]} {path.suffix} {axis}")
+    if re.search(r"pixel|hertz|hz|micron|volt", axis, re.I):
+        raise InputError(f"{path} is saved by {axis}, not wavelength: save it with wavelengths on the x axis")
+    table = read_numbers(str(path), lines[marks[0] + 1 : marks[1] if len(marks) > 1 else None], marks[0] + 2)
+    promised = _field(fields, r"p.xel")
+    if len(marks) == 1 and promised.isdecimal() and table.columns.shape[1] < int(promised):
+        raise InputError(
+            f"{path} is cut short, with {table.columns.shape[1]} of {promised} points: copy it again"
+        )
+    software = next((name for name in SOFTWARE if name in header[0]), "OceanView")
+    spectrum = _from_table(path, table, software)
+    flags = {name: _field(fields, pattern).lower() for name, pattern in CORRECTIONS.items()}
+    return replace(
+        spectrum,
+        unit=spectrum.unit or (OOIBASE_UNITS.get(path.suffix.lower()) if software == "OOIBase32" else None),
+        reference_stored=_field(fields, "reference spectrum present").lower() == "yes",
+        integration_us=_integration_us(header),
+        instrument=_field(fields, r"pe[ckt]tr.m.t") or None,
+        corrections={
+            name: flag.startswith(("yes", "true", "enabled")) for name, flag in flags.items() if flag
+        },
+    )
+
+
+def _from_table(path: Path, table: NumberTable, software: str) -> Spectrum:
+    name = str(path)
+    if table.headings[:1] == ["W"] and "S" in table.headings:  # Jaz: wavelength, dark, reference, sample
+        column = dict(zip(table.headings, table.columns, strict=True))
+        if "D" in column and "R" in column and column["R"].any():
+            percent = 100 * normalise(column["S"], column["D"], column["R"])
+            return Spectrum(name, software, column["W"], percent, "percent", own_references=True)
+        return Spectrum(name, software, column["W"], column["S"], "counts")
+    x, y = _choose_columns(path, table)
+    if np.isnan(table.columns[x]).any():
+        raise InputError(f"{path} has a row without a wavelength: mend or remove it")
+    heading = table.headings[y] if table.headings else " ".join(table.above[-1:])
+    return Spectrum(name, software, table.columns[x], table.columns[y], _unit(heading, table.percent_signs))
+
+
+def _choose_columns(path: Path, table: NumberTable) -> tuple[int, int]:
+    def headed(pattern: str) -> list[int]:
+        return [index for index, heading in enumerate(table.headings) if re.search(pattern, heading, re.I)]
+
+    x = (headed(WAVELENGTH_HEADING) or [0])[0]
+    others = [index for index in range(len(table.columns)) if index != x]
+    if len(others) > 1:
+        others = [index for index in headed("reflect") if index != x]
+    if len(others) != 1:
+        raise InputError(
+            f"{path} has {len(table.columns)} columns (are commas both separator and decimal mark?): "
+            'keep wavelength and value only, or head one column "reflectance"'
+        )
+    return x, others[0]
+
+
+def _unit(heading: str, percent_signs: bool) -> Unit | None:
+    if percent_signs or re.search(r"%|per.?cent", heading, re.I):
+        return "percent"
+    if re.search(r"counts", heading, re.I):
+        return "counts"
+    return "fraction" if re.search(r"fraction", heading, re.I) else None
+
+
+def _refuse_other_kinds(path: Path, words: str) -> None:
+    for kind, pattern in (OTHER_AXES | OTHER_QUANTITIES).items():
+        if re.search(pattern, words, re.I):
+            raise InputError(
+                f"{path} holds {kind}, not reflectance by wavelength: save counts or reflection by nm"
+            )
+
+
+def _field(fields: list[tuple[str, str]], key_pattern: str) -> str:
+    return next((value for key, value in fields if re.search(key_pattern, key, re.I)), "")
+
+
+def _integration_us(header: list[str]) -> float | None:
+    found = re.search(r"\((usec|msec|sec)\)\s*:\s*(\d+([.,]\d+)?(e[-+]?\d+)?)", "\n".join(header), re.I)
+    return round(float(found[2].replace(",", ".")) * MICROSECONDS[found[1].lower()], 3) if found else None

@@ -1,0 +1,135 @@
+import threading
+import time
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+from dentpi.sim.optics import Enamel
+from dentpi.spectra import reanalyse
+from dentpi.spectra.capture import Capture
+from dentpi.station.probe import BusyError, CancelledError, DeviceError
+
+SOUND, LESION, STAIN = Enamel(yellowness=0.5), Enamel(lesion=0.4), Enamel(stain=1.2)
+
+
+def read(probe, bench, enamel, **how):
+    bench.touch(enamel, **{"gain": 1.0} | how)
+    return probe.read()
+
+
+def test_verdicts_name_their_rule_margin_and_basis(ready_probe, bench):
+    probe = ready_probe()
+    spots = (SOUND, LESION, STAIN, replace(LESION, stain=1.2))
+    sound, caries, stained, both = (read(probe, bench, spot).finding for spot in spots)
+    assert [f.verdict for f in (sound, caries, stained, both)] == ["sound", "caries", "stained", "caries"]
+    assert sound.margin < 0 < min(caries.margin, stained.margin)
+    assert sound.rule is None and "above" in sound.nearest_rule
+    assert "above" in caries.rule and "R(420 nm) below" in stained.rule
+    assert caries.simulated and caries.basis.evidence == "simulated"
+    assert bench.shutter_open() < 0.01
+
+
+def test_the_stored_bytes_hold_the_true_spectrum_and_give_the_same_finding(ready_probe, bench):
+    probe = ready_probe()
+    reading = read(probe, bench, LESION, tremor=0.0, after_s=1.0)
+    capture = Capture.from_bytes(reading.raw)
+    inner = slice(200, -200)
+    assert capture.reflectance()[inner] == pytest.approx(
+        LESION.reflectance(capture.wavelength_nm)[inner], rel=0.03
+    )
+    assert probe.reanalyse(reading.raw) == reading.finding
+    assert reanalyse(reading.raw).problem.code == "no_rules"
+    live = probe.live()
+    assert live.contact and np.interp(800, live.wavelength_nm, live.reflectance) > 0.3
+
+
+def test_a_clear_spot_stops_early_and_a_close_one_agrees_with_100_scans(ready_probe, bench):
+    depths = [0.4, *np.linspace(0.04, 0.08, 17)]
+    findings = []
+    for settings in ({}, {"fixed_scans": 100}):
+        bench.world.reseed(0)
+        probe = ready_probe(**settings)
+        findings.append([])
+        for seed, depth in enumerate(depths):
+            bench.world.reseed(seed)
+            findings[-1].append(read(probe, bench, replace(SOUND, lesion=depth)).finding)
+        probe.close()
+    settled, fixed = findings
+    assert [f.verdict for f in settled] == [f.verdict for f in fixed]
+    assert {f.verdict for f in settled} == {"sound", "caries"}
+    assert {f.scans for f in fixed} == {100}
+    assert settled[0].scans == 5 and max(f.scans for f in settled) > 20
+
+
+def lit_by_the_room(bench):
+    bench.world.room_light = 0.05
+    bench.touch(SOUND)
+
+
+@pytest.mark.parametrize("shutter", ["spectrometer", "hand"])
+def test_what_is_not_a_still_tooth_in_the_dark_cannot_be_judged(ready_probe, bench, shutter):
+    probe = ready_probe(lamp={"shutter": shutter}, contact_timeout_s=1)
+    cases = {
+        "air": bench.lift,
+        "gum": lambda: bench.touch_gum(blood=0.5),
+        "tile": bench.touch_tile,
+        "saturated": lambda: bench.touch(SOUND, gain=8),
+        "movement": lambda: bench.touch(SOUND, tremor=0.5),
+        "room_light": lambda: lit_by_the_room(bench),
+    }
+    for code, present in cases.items():
+        present()
+        reading = probe.read()
+        assert (reading.finding.problem.code, reading.finding.verdict) == (code, None)
+        assert probe.reanalyse(reading.raw) == reading.finding
+
+
+def test_without_rules_a_reading_is_a_rise_over_three_sound_spots(ready_probe, bench):
+    probe = ready_probe(passes_for_real=True)
+    assert read(probe, bench, LESION).finding.problem.code == "no_rules"
+    bench.touch_gum()
+    assert probe.read_baseline().finding.problem.code == "gum"
+    for wanted, slope in zip((3, 2, 1), (2.4, 2.5, 2.6), strict=True):
+        assert probe.status().baseline_spots_wanted == wanted
+        bench.touch(replace(SOUND, slope=slope))
+        probe.read_baseline()
+    light, firm = (read(probe, bench, replace(SOUND, lesion=0.3), gain=gain).finding for gain in (0.6, 1.5))
+    assert light.verdict is None and light.rise.shown > 0.05
+    assert light.rise.shown == pytest.approx(firm.rise.shown, abs=0.005)
+    assert read(probe, bench, SOUND, gain=1.5).finding.rise.shown is None
+    probe.next_patient()
+    assert probe.status().baseline_spots == 0
+
+
+def test_a_missing_spectrometer_is_reported_and_found_again_by_itself(ready_probe, bench):
+    probe = ready_probe()
+    bench.spectrometer.unplug()
+    with pytest.raises(DeviceError, match="No spectrometer"):
+        probe.read()
+    assert probe.status().problem.code == "device"
+    bench.spectrometer.plug_in()
+    while not probe.status().ready:
+        time.sleep(0.02)
+    assert read(probe, bench, LESION).finding.verdict == "caries"
+
+
+def test_a_waiting_reading_keeps_others_out_and_can_be_cancelled(ready_probe, bench):
+    probe = ready_probe(contact_timeout_s=120)
+    bench.clock.skipping = False  # the bench's time stands still, so the wait lasts
+    errors = []
+
+    def wait_for_contact():
+        with pytest.raises(CancelledError) as caught:
+            probe.read()
+        errors.append(caught.value)
+
+    thread = threading.Thread(target=wait_for_contact)
+    thread.start()
+    while probe.live() is None:
+        time.sleep(0.01)
+    with pytest.raises(BusyError):
+        probe.read()
+    probe.cancel()
+    thread.join()
+    assert errors and bench.shutter_open() < 0.01
