@@ -1,0 +1,180 @@
+"""An exam as it is stored and sent. docs/formats.md describes each field."""
+
+import hashlib
+import unicodedata
+from datetime import UTC, datetime
+from typing import Annotated, Literal, Self
+from uuid import UUID
+
+from pydantic import AfterValidator, AwareDatetime, Field, model_validator
+
+from dentpi.findings.base import Record
+from dentpi.findings.photo import Dentition, PhotoFinding
+from dentpi.findings.probe import Label, ProbeFinding
+
+FORMAT_VERSION = 1
+MANIFEST = "exam.json"
+MAX_CAPTURES = 500  # three readings of each surface of 32 teeth, and photos
+MAX_CODE_LENGTH = 64
+
+
+def _code(text: str) -> str:
+    code = unicodedata.normalize("NFC", text.strip())
+    if not (0 < len(code) <= MAX_CODE_LENGTH and code.isprintable()):
+        raise ValueError(f"give a code of 1 to {MAX_CODE_LENGTH} printable characters")
+    return code
+
+
+def _tooth(number: int) -> int:
+    quadrant, position = divmod(number, 10)
+    if not (1 <= quadrant <= 8 and 1 <= position <= (8 if quadrant <= 4 else 5)):
+        raise ValueError(
+            "give an FDI number: 11-18, 21-28, 31-38, 41-48, or 51-55 to 81-85 for primary teeth"
+        )
+    return number
+
+
+def _in_utc(time: datetime) -> datetime:
+    if time.utcoffset():
+        raise ValueError("give the time in UTC")
+    return time.replace(tzinfo=UTC)
+
+
+Code = Annotated[str, AfterValidator(_code)]
+FdiNumber = Annotated[int, AfterValidator(_tooth)]
+Surface = Literal["M", "O", "I", "D", "B", "V", "L"]  # HL7's FDI-surface codes
+Sha256 = Annotated[str, Field(pattern=r"^[0-9a-f]{64}$")]
+
+
+class FormatVersion(Record):
+    """Read first, to tell a newer format from damage."""
+
+    format_version: int
+
+
+class Moment(Record):
+    utc: Annotated[AwareDatetime, AfterValidator(_in_utc)]
+    clock_trusted: bool  # the clock has been synchronised since the boot
+    boot_id: str | None
+    monotonic_s: float
+
+
+class StoredFile(Record):
+    name: str = Field(pattern=r"^[0-9]{3}-[a-z]{1,20}\.[a-z]{1,5}$")
+    sha256: Sha256
+    size: int = Field(ge=0)
+
+    @classmethod
+    def of(cls, name: str, content: bytes) -> Self:
+        return cls(name=name, sha256=hashlib.sha256(content).hexdigest(), size=len(content))
+
+    def matches(self, content: bytes | None) -> bool:
+        return content is not None and self == self.of(self.name, content)
+
+
+class Curve(Record):
+    """A reading's reflectance, thinned for drawing."""
+
+    wavelength_nm: tuple[int, ...]
+    reflectance: tuple[float | None, ...]
+
+
+class PhotoResult(Record):
+    kind: Literal["photo"] = "photo"
+    camera: str
+    exposure: dict[str, float]
+    mouth_box: tuple[int, int, int, int] | None  # where the stored crop lay in the frame
+    finding: PhotoFinding
+
+
+class ProbeResult(Record):
+    kind: Literal["probe"] = "probe"
+    tooth: FdiNumber
+    surface: Surface
+    baseline: bool
+    curve: Curve
+    finding: ProbeFinding
+
+
+class _Stored(Record):
+    id: UUID
+    taken: Moment
+    simulated: bool
+    software: str
+    request_key: Sha256 | None  # of the Idempotency-Key that asked for it
+    files: dict[str, StoredFile] = Field(max_length=8)  # by role
+
+
+class PhotoCapture(PhotoResult, _Stored):
+    pass
+
+
+class ProbeCapture(ProbeResult, _Stored):
+    pass
+
+
+Capture = Annotated[PhotoCapture | ProbeCapture, Field(discriminator="kind")]
+
+
+class ExamSummary(Record):
+    id: UUID
+    station_id: UUID
+    sequence: int
+    site: str
+    patient: str
+    opened: datetime
+    clock_trusted: bool
+    simulated: bool
+    photos: int
+    readings: int
+
+
+class Exam(Record):
+    format_version: Literal[1] = 1
+    id: UUID
+    station_id: UUID
+    sequence: int = Field(ge=1, lt=2**53)  # orders a station's exams, whatever its clock said
+    site: Code
+    patient: Code
+    dentition: Dentition
+    mode: Literal["chairside", "kiosk", "headless"]
+    simulated: bool
+    request_key: Sha256 | None = None
+    opened: Moment
+    sealed: Moment | None = None
+    captures: tuple[Capture, ...] = Field(default=(), max_length=MAX_CAPTURES)
+    labels: dict[UUID, Label] = Field(default_factory=dict)  # the operator's own, by capture
+
+    @model_validator(mode="after")
+    def _is_consistent(self) -> Self:
+        if len(self.files) != sum(len(capture.files) for capture in self.captures):
+            raise ValueError("two files have one name")
+        if not self.simulated and any(capture.simulated for capture in self.captures):
+            raise ValueError("a simulated capture is in an exam that is not marked as simulated")
+        return self
+
+    @property
+    def files(self) -> dict[str, StoredFile]:
+        """By name."""
+        return {file.name: file for capture in self.captures for file in capture.files.values()}
+
+    def summary(self) -> ExamSummary:
+        photos = sum(capture.kind == "photo" for capture in self.captures)
+        return ExamSummary(
+            **self.model_dump(include={"id", "station_id", "sequence", "site", "patient", "simulated"}),
+            opened=self.opened.utc,
+            clock_trusted=self.opened.clock_trusted,
+            photos=photos,
+            readings=len(self.captures) - photos,
+        )
+
+
+class Receipt(Record):
+    """The hub's word that it holds every byte of the exam whose manifest has this hash."""
+
+    format_version: Literal[1] = 1
+    exam_id: UUID
+    sha256: Sha256
+
+    def covers(self, exam_id: UUID, manifest_sha256: str) -> bool:
+        return (self.exam_id, self.sha256) == (exam_id, manifest_sha256)

@@ -1,0 +1,31 @@
+"""One owner: whoever holds the lock on a data folder owns its store and the devices."""
+
+import fcntl
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from dentpi.errors import DentpiError, InputError
+
+
+class FolderInUseError(DentpiError):
+    def __init__(self, folder: Path) -> None:
+        super().__init__(f"Another dentpi is using {folder}: stop it, or choose another --data-dir")
+
+
+def make_private_folder(folder: Path) -> None:
+    if folder.exists() and not folder.is_dir():
+        raise InputError(f"{folder} is a file, not a folder: choose another --data-dir")
+    folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+
+
+@contextmanager
+def owning(folder: Path) -> Iterator[None]:
+    """The kernel drops the lock when its process dies, so a kill leaves none behind."""
+    make_private_folder(folder)
+    with (folder / "lock").open("a") as file:
+        try:
+            fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        except BlockingIOError:
+            raise FolderInUseError(folder) from None
+        yield

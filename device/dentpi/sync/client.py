@@ -1,0 +1,99 @@
+"""Deliver one exam to the hub, file by file. Every step can be repeated."""
+
+import re
+import ssl
+from collections.abc import Callable
+from contextlib import suppress
+from pathlib import Path
+
+import httpx
+from pydantic import ValidationError
+
+from dentpi.errors import DentpiError, InputError
+from dentpi.findings.exam import Exam, Receipt, StoredFile
+from dentpi.records.exam_folder import sha256
+from dentpi.sync.protocol import Refusal, Standing
+from dentpi.sync.settings import HubSettings
+
+_REFUSALS = (409, 413, 422)
+_NOT_A_HUB = "The answer did not come from a dentpi hub: check the address, or sign in to this Wi-Fi network"
+
+
+class LinkError(DentpiError):
+    """The hub was not reached, or gave no usable answer."""
+
+
+class RefusedError(DentpiError):
+    """The hub will not take this exam."""
+
+
+class HubClient:
+    def __init__(self, settings: HubSettings) -> None:
+        if settings.url is None or settings.token_file is None:
+            raise InputError("No hub is set: give --hub and --hub-token-file")
+        self._token_file = settings.token_file
+        _read_token(self._token_file)
+        self.url = str(settings.url)
+        self._http = httpx.Client(
+            base_url=self.url,
+            timeout=settings.timeout_s,
+            verify=_trust(settings.ca_file) if settings.ca_file else settings.url.scheme == "https",
+            trust_env=settings.url.scheme == "https",  # no proxy may see what is not encrypted
+        )
+
+    def deliver(self, exam: Exam, manifest: bytes, read: Callable[[StoredFile], bytes]) -> Receipt:
+        standing = self._offer(exam, manifest)
+        if standing.missing:
+            for name, file in exam.files.items():
+                if name in standing.missing:
+                    self._put(f"api/exams/{exam.id}/files/{name}", read(file))
+            standing = self._offer(exam, manifest)
+        if standing.receipt is None or not standing.receipt.covers(exam.id, sha256(manifest)):
+            raise LinkError("The hub gave no receipt for what was sent: look at the hub's log")
+        return standing.receipt
+
+    def close(self) -> None:
+        self._http.close()
+
+    def _offer(self, exam: Exam, manifest: bytes) -> Standing:
+        try:
+            return Standing.model_validate_json(self._put(f"api/exams/{exam.id}", manifest))
+        except ValidationError:
+            raise LinkError(_NOT_A_HUB) from None
+
+    def _put(self, path: str, content: bytes) -> bytes:
+        token = _read_token(self._token_file)  # each time, so that a new token needs no restart
+        try:
+            answer = self._http.put(path, content=content, headers={"Authorization": f"Bearer {token}"})
+        except httpx.HTTPError as error:
+            if "CERTIFICATE_VERIFY_FAILED" in str(error):
+                raise LinkError(
+                    "The hub's certificate is not trusted: check this station's clock, and hub.ca_file"
+                ) from None
+            raise LinkError(f"Cannot reach the hub ({error or 'timed out'}): check the network") from None
+        if answer.is_success:
+            return answer.content
+        with suppress(ValidationError):
+            detail = Refusal.model_validate_json(answer.content).detail[:300]
+            raise (RefusedError if answer.status_code in _REFUSALS else LinkError)(detail)
+        if answer.is_redirect:
+            raise LinkError(_NOT_A_HUB)
+        raise LinkError(f"The hub answered with HTTP {answer.status_code}: check its address and its log")
+
+
+def _read_token(path: Path) -> str:
+    remedy = 'put the output of "dentpi hub add-station" in it'
+    try:
+        token = path.read_text(encoding="utf-8-sig", errors="replace").strip()
+    except OSError as error:
+        raise InputError(f"Cannot read the hub token file {path} ({error.strerror}): {remedy}") from None
+    if not re.fullmatch(r"[!-~]{1,200}", token):
+        raise InputError(f"{path} does not hold a hub token: {remedy}")
+    return token
+
+
+def _trust(ca_file: Path) -> ssl.SSLContext:
+    try:
+        return ssl.create_default_context(cafile=ca_file)
+    except OSError:
+        raise InputError(f"{ca_file} is not a readable PEM certificate: correct hub.ca_file") from None

@@ -1,0 +1,96 @@
+"""Sign-in by a secret kept in a file: programs send it as a bearer token, browsers trade it for a cookie."""
+
+import hmac
+import secrets
+import time
+from pathlib import Path
+
+from fastapi import APIRouter, HTTPException, Request, Response
+from fastapi.templating import Jinja2Templates
+from pydantic import BaseModel
+
+from dentpi.errors import InputError
+from dentpi.files import write_durably
+
+SESSION_S = 12 * 3600  # a working day
+SHORTEST_SECRET = 16
+
+
+class _Credentials(BaseModel):
+    token: str
+
+
+def bearer_token(request: Request) -> str:
+    scheme, _, token = request.headers.get("authorization", "").partition(" ")
+    return token.strip() if scheme.lower() == "bearer" else ""
+
+
+def read_secret(path: Path) -> str:
+    secret = path.read_text(encoding="utf-8-sig", errors="replace").strip()
+    if len(secret) < SHORTEST_SECRET or not (secret.isascii() and secret.isprintable()):
+        raise InputError(
+            f"{path} must hold {SHORTEST_SECRET} or more ASCII characters: delete it to get a new token"
+        )
+    return secret
+
+
+def sign_in_link(url: str, token_file: Path) -> str:
+    """The token is in the fragment, which a browser sends nowhere."""
+    return f"{url}/sign-in#{read_secret(token_file)}"
+
+
+class SignIn:
+    def __init__(self, token_file: Path) -> None:
+        if not token_file.exists():
+            write_durably(token_file, secrets.token_hex(20).encode(), mode=0o600)
+        self._file_name, self._secret = token_file.name, read_secret(token_file).encode()
+        # Cookies ignore the port, so two servers on one machine need two names.
+        self._cookie = f"dentpi-{self._sign('name')[:8]}"
+
+    def admits(self, request: Request) -> bool:
+        if token := bearer_token(request):
+            return hmac.compare_digest(token.encode(), self._secret)
+        # A browser names the origin of each command, and the guard has checked it.
+        if request.method not in ("GET", "HEAD") and "origin" not in request.headers:
+            return False
+        issued, _, signature = request.cookies.get(self._cookie, "").partition(".")
+        signed = hmac.compare_digest(signature.encode(), self._sign(issued).encode())
+        return signed and abs(time.time() - int(issued)) < SESSION_S
+
+    async def require(self, request: Request) -> None:
+        if not self.admits(request):
+            detail = f"Not signed in: send the contents of {self._file_name} as a bearer token"
+            raise HTTPException(401, detail, {"WWW-Authenticate": "Bearer"})
+
+    async def require_for_page(self, request: Request) -> None:
+        if not self.admits(request):
+            raise HTTPException(303, "Sign in first", {"Location": "/sign-in"})
+
+    def routes(self, templates: Jinja2Templates) -> APIRouter:
+        router = APIRouter()
+
+        @router.get("/sign-in")
+        def form(request: Request) -> Response:
+            return templates.TemplateResponse(request, "sign_in.html", {"file_name": self._file_name})
+
+        @router.post("/sign-in", status_code=204)
+        def sign_in(credentials: _Credentials, request: Request, response: Response) -> None:
+            if not hmac.compare_digest(credentials.token.strip().encode(errors="replace"), self._secret):
+                raise HTTPException(401, f"That is not the token: copy it from {self._file_name}")
+            issued = str(int(time.time()))
+            response.set_cookie(
+                self._cookie,
+                f"{issued}.{self._sign(issued)}",
+                httponly=True,
+                samesite="strict",
+                secure=request.url.scheme == "https",
+            )
+
+        @router.post("/sign-out", status_code=204)
+        def sign_out(response: Response) -> None:
+            response.delete_cookie(self._cookie)
+
+        return router
+
+    def _sign(self, text: str) -> str:
+        return hmac.new(self._secret, text.encode(), "sha256").hexdigest()

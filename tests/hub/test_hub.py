@@ -1,0 +1,125 @@
+import json
+import socket
+
+import httpx
+import pytest
+from alembic.autogenerate import compare_metadata
+from alembic.migration import MigrationContext
+
+from dentpi.errors import DentpiError, InputError
+from dentpi.records.store import ExamStore
+from dentpi.sync.uploader import Uploader
+from dentpi_hub import web
+from dentpi_hub.database import open_database
+from dentpi_hub.hub import open_hub
+from dentpi_hub.intake import MAX_FILE_BYTES
+from dentpi_hub.tables import metadata
+from hub.running import running_hub
+from records.making import flip_a_bit, sealed_exam
+
+
+@pytest.fixture
+def hub(tmp_path):
+    with running_hub(tmp_path) as hub:
+        yield hub
+
+
+@pytest.fixture
+def store(tmp_path):
+    return ExamStore(tmp_path / "station")
+
+
+def client(hub, token):
+    return httpx.Client(base_url=hub.url, headers={"Authorization": f"Bearer {token}"}, verify=False)
+
+
+def test_the_migrations_give_exactly_the_tables(tmp_path):
+    with open_database(tmp_path / "hub.sqlite").connect() as connection:
+        assert compare_metadata(MigrationContext.configure(connection), metadata) == []
+
+
+def test_a_damaged_database_gives_one_line_and_is_left_alone(tmp_path):
+    (tmp_path / "hub.sqlite").write_bytes(b"not a database" * 100)
+    with pytest.raises(DentpiError, match="restore it from a backup"), open_hub(tmp_path):
+        pass
+    assert (tmp_path / "hub.sqlite").read_bytes() == b"not a database" * 100
+
+
+def test_tokens_are_stored_hashed_and_names_are_not_taken_over(hub):
+    assert hub.station_token.encode() not in (hub.folder / "hub.sqlite").read_bytes()
+    with pytest.raises(InputError, match="already a station"):
+        hub.stations.add("van")
+
+
+def test_a_stations_token_reads_nothing_and_the_keepers_sends_nothing(hub, store):
+    exam_id = sealed_exam(store)
+    Uploader(store, hub.settings).drain()
+    with client(hub, hub.station_token) as station, client(hub, hub.token_file.read_text()) as keeper:
+        for path in (
+            "/",
+            f"/exams/{exam_id}",
+            f"/api/exams/{exam_id}",
+            f"/api/exams/{exam_id}/files/001-raw.npz",
+        ):
+            assert station.get(path).status_code in (303, 401)
+            assert keeper.get(path).status_code == 200
+        assert station.post("/sign-in", json={"token": hub.station_token}).status_code == 401
+        assert keeper.put(f"/api/exams/{exam_id}", content=store.manifest(exam_id)[1]).status_code == 401
+        flip_a_bit(hub.folder / "files" / str(exam_id) / "001-raw.npz")
+        assert "damaged" in keeper.get(f"/api/exams/{exam_id}/files/001-raw.npz").json()["detail"]
+
+
+def test_an_exam_is_not_listed_until_every_file_is_right(hub, store):
+    exam, manifest = store.manifest(sealed_exam(store))
+    path, content = f"/api/exams/{exam.id}", store.file(exam.id, exam.files["001-raw.npz"])
+    with client(hub, hub.station_token) as station:
+        assert station.put(f"{path}/files/001-raw.npz", content=content).status_code == 404
+        assert station.put(path, content=manifest).json() == {"missing": ["001-raw.npz"], "receipt": None}
+        assert station.put(f"{path}/files/001-raw.npz", content=content[::-1]).status_code == 400
+        assert station.put(f"{path}/files/exam.json", content=content).status_code == 404
+        assert (station.put(path, content=manifest).json()["receipt"], hub.ids()) == (None, [])
+        station.put(f"{path}/files/001-raw.npz", content=content)
+        assert station.put(path, content=manifest).json()["receipt"]["sha256"] == store.entry(exam.id).sha256
+
+
+def raw_file(manifest):
+    return manifest["captures"][0]["files"]["raw"]
+
+
+@pytest.mark.parametrize(
+    ("change", "status", "words"),
+    [
+        (lambda manifest: manifest.update(format_version=2), 422, "upgrade"),
+        (lambda manifest: manifest.update(sealed=None), 422, "not sealed"),
+        (lambda manifest: manifest.update(simulated=False), 422, "not marked as simulated"),
+        (lambda manifest: manifest.update(id=manifest["station_id"]), 422, "another exam"),
+        (lambda manifest: raw_file(manifest).update(name="../hub.sqlite"), 422, "name"),
+        (lambda manifest: raw_file(manifest).update(size=MAX_FILE_BYTES + 1), 413, "MB a file"),
+    ],
+)
+def test_a_bad_manifest_is_refused_and_leaves_nothing(hub, store, change, status, words):
+    exam_id = sealed_exam(store)
+    change(manifest := json.loads(store.manifest(exam_id)[1]))
+    with client(hub, hub.station_token) as station:
+        answer = station.put(f"/api/exams/{exam_id}", json=manifest)
+    assert (answer.status_code, words in answer.json()["detail"]) == (status, True)
+    assert not any((hub.folder / "files").iterdir())
+
+
+def test_an_oversized_request_is_refused_before_its_body(hub):
+    with socket.create_connection(("127.0.0.1", hub.settings.url.port)) as connection:
+        head = f"PUT /api/exams/1 HTTP/1.1\r\nHost: localhost\r\nContent-Length: {MAX_FILE_BYTES + 1}\r\n\r\n"
+        connection.sendall(head.encode())
+        assert connection.recv(100).startswith(b"HTTP/1.1 413")
+
+
+def test_the_list_pages_and_finds_and_keeps_codes_as_text(hub, store, monkeypatch):
+    monkeypatch.setattr(web, "PAGE_LENGTH", 2)
+    for patient in ("<b>A</b>", "B2", "C3"):
+        sealed_exam(store, patient)
+    Uploader(store, hub.settings).drain()
+    with client(hub, hub.token_file.read_text()) as keeper:
+        first = keeper.get("/").text
+        assert first.index(">C3<") < first.index(">B2<") < first.index("/?before=2")
+        assert "&lt;b&gt;A&lt;/b&gt;" in keeper.get("/?before=2").text
+        assert ">C3<" not in keeper.get("/?patient=B2").text
