@@ -16,6 +16,7 @@ class Tooth:
     fdi: int | None
     box: Box  # in Mouth.rgb
     upper: bool
+    gum_covered: bool = False  # by a lip, a finger or the picture's edge
 
 
 @dataclass(frozen=True)
@@ -28,6 +29,8 @@ class Mouth:
     teeth: tuple[Tooth, ...]
     photo_box: Box  # where `rgb` lies in the photo
     photo_size: tuple[int, int]  # width, height
+    view: str = "front"  # one of network.VIEWS
+    looks_like_a_child: bool = False
 
     def mask(self, tooth: Tooth) -> Mask:
         return np.equal(self.labels, tooth.label)

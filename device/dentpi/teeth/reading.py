@@ -24,6 +24,7 @@ PHOTO_SUFFIXES = frozenset(
 MAX_PIXELS = 120_000_000  # above a 108 MP phone
 MAX_BYTES = 400_000_000  # above a 16-bit TIFF of 60 MP
 
+_FIRST_DECODE_PX = 1900  # enough for a mouth that fills under half of the frame
 _FORMATS = ("JPEG", "PNG", "TIFF", "WEBP", "HEIF", "BMP")
 # By EXIF orientation: whether to swap the axes, then to reverse rows and columns, to stand upright.
 _UPRIGHT = {
@@ -77,7 +78,7 @@ class _PhotoFile(Photo):
                 image.load()  # Pillow turns a TIFF upright here, and finds a PNG's late EXIF
             self._turn = _UPRIGHT.get(image.getexif().get(ExifTags.Base.Orientation, 1), (False, 1, 1))
             self.size = (image.height, image.width) if self._turn[0] else image.size
-            self._decode(image, 1 / 4 if image.width * image.height > 8e6 else 1 / 2)
+            self._decode(image, _FIRST_DECODE_PX / max(image.size))
 
     def _at_least(self, scale: float) -> Pixels:
         if self._decoded.shape[1] < int(scale * self.size[0]):
@@ -86,7 +87,7 @@ class _PhotoFile(Photo):
         return self._decoded
 
     def _decode(self, image: Image.Image, scale: float) -> None:
-        if image.width * image.height > 2e6:
+        if scale < 1:
             # A JPEG decodes at 1/2, 1/4 or 1/8 of its size much faster than in full.
             image.draft(None, (max(1, int(image.width * scale)), max(1, int(image.height * scale))))
         if image.mode.startswith("I"):

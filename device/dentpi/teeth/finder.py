@@ -1,0 +1,147 @@
+"""Finds the mouth in a photo, then looks again closely to outline and number its teeth."""
+
+import math
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+import cv2
+import numpy as np
+
+from dentpi import shipped
+from dentpi.inference.bundle import Bundle
+from dentpi.inference.runtimes import Floats, Runtime, load_model
+from dentpi.teeth import network
+from dentpi.teeth.mouth import Box, Mouth, Pixels
+from dentpi.teeth.numbering import number_teeth
+from dentpi.teeth.outlines import mouth_region, separate_teeth
+from dentpi.teeth.reading import Photo, resized
+
+WORKING_PX = 2 * network.INPUT_WIDTH  # the longest side of the mouth crop that all analysis uses
+_MOST_LOOKS = 3
+_SETTLED = 0.15  # a window that would move or grow by less than this share of its width stays
+
+
+@dataclass(frozen=True)
+class _Look:
+    """The network's answer for one box of the photo."""
+
+    box: Box
+    rgb: Pixels
+    batch: Floats
+    shapes: Floats
+    places: Floats
+    scene: Floats
+    to_input: Floats  # the affine map from `rgb` to the network's input
+
+    def spread(self, logits: Floats) -> Floats:
+        """An output, pixel for pixel with `rgb`."""
+        to_output = self.to_input * (logits.shape[1] / network.INPUT_WIDTH)
+        to_output[:, 2] += (to_output.diagonal() - 1) / 2  # OpenCV maps pixel centres
+        flags = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
+        size = self.rgb.shape[1::-1]
+        return np.asarray(
+            cv2.warpAffine(logits, to_output, size, flags=flags, borderMode=cv2.BORDER_REPLICATE)
+        )
+
+    def places_at(self, labels: Pixels) -> Pixels:
+        """`labels`, pixel for pixel with `places`."""
+        to_output = self.to_input * (self.places.shape[1] / network.INPUT_WIDTH)
+        to_output[:, 2] += (to_output.diagonal() - 1) / 2
+        return np.asarray(
+            cv2.warpAffine(labels, to_output, self.places.shape[1::-1], flags=cv2.INTER_NEAREST)
+        )
+
+    def teeth_box(self) -> Box | None:
+        """In the photo's pixels."""
+        rows, columns = np.nonzero(mouth_region(self.shapes[..., network.TOOTH] > 0))
+        if not len(rows):
+            return None
+        per_output = network.INPUT_WIDTH / self.shapes.shape[1]
+        corners = np.array([[columns.min(), rows.min()], [columns.max() + 1, rows.max() + 1]]) * per_output
+        in_rgb = (corners - self.to_input[:, 2]) / self.to_input.diagonal()
+        in_photo = in_rgb * (self.box[2] - self.box[0]) / self.rgb.shape[1] + self.box[:2]
+        left, top, right, bottom = (round(value) for value in in_photo.ravel())
+        return left, top, right, bottom
+
+
+class ToothFinder:
+    def __init__(self, folder: Path | None = None, runtime: Runtime = "onnx", threads: int = 1) -> None:
+        bundle = Bundle.open(folder or shipped.MODELS / "teeth", "teeth")
+        self.basis = bundle.basis
+        self._model = load_model(bundle, "finder", runtime, threads)
+
+    def find(self, photo: Photo) -> Mouth | None:
+        teeth = self._search(photo)
+        look = None
+        for _ in range(_MOST_LOOKS):
+            if teeth is None:
+                return None
+            window = network.window_around(teeth)
+            look = self._look(photo, window, WORKING_PX)
+            teeth = look.teeth_box()
+            if teeth and np.allclose(network.window_around(teeth), window, 0, _SETTLED * window[2]):
+                break
+        return self._read(self._with_mirror_image(look), photo) if look else None
+
+    def _search(self, photo: Photo) -> Box | None:
+        width, height = photo.size
+        aspect = network.INPUT_WIDTH / network.INPUT_HEIGHT
+        whole = max(width, height * aspect)
+        # Shrunk to the network's input, a mouth in a portrait can vanish: then look band by band.
+        bands = [(width / 2, height * share, whole / 2) for share in (0.5, 0.75, 0.25)]
+        for window in [(width / 2, height / 2, whole), *bands]:
+            if teeth := self._look(photo, window, network.INPUT_WIDTH).teeth_box():
+                return teeth
+        return None
+
+    def _look(self, photo: Photo, window: tuple[float, float, float], longest: int) -> _Look:
+        x, y, span = window
+        left, top = x - span / 2, y - span / 2 * network.INPUT_HEIGHT / network.INPUT_WIDTH
+        box = (
+            *_inside(photo, math.floor(left), math.floor(top), 1),
+            *_inside(photo, math.ceil(2 * x - left), math.ceil(2 * y - top), 0),
+        )
+        box = (box[0], box[1], max(box[2], box[0] + 1), max(box[3], box[1] + 1))
+        rgb = photo.pixels(box, longest)
+        scale = network.INPUT_WIDTH / span
+        at_x, at_y = (
+            min(max(0, round((start - edge) * scale)), side - 1)
+            for start, edge, side in (
+                (box[0], left, network.INPUT_WIDTH),
+                (box[1], top, network.INPUT_HEIGHT),
+            )
+        )
+        width = max(1, min(round((box[2] - box[0]) * scale), network.INPUT_WIDTH - at_x))
+        height = max(1, min(round((box[3] - box[1]) * scale), network.INPUT_HEIGHT - at_y))
+        batch = np.zeros((1, network.INPUT_HEIGHT, network.INPUT_WIDTH, 3), np.float32)
+        batch[0, at_y : at_y + height, at_x : at_x + width] = resized(rgb, (width, height))
+        shapes, places, scene = (output[0] for output in self._model(batch))
+        to_input = np.array([[width / rgb.shape[1], 0, at_x], [0, height / rgb.shape[0], at_y]], np.float32)
+        return _Look(box, rgb, batch, shapes, places, scene, to_input)
+
+    def _with_mirror_image(self, look: _Look) -> _Look:
+        """The mean of both ways round errs less, and gives a mirrored selfie the same outlines."""
+        shapes, places, scene = (output[0] for output in self._model(look.batch[:, :, ::-1].copy()))
+        return replace(
+            look,
+            shapes=(look.shapes + shapes[:, ::-1]) / 2,
+            places=(look.places + places[:, ::-1, network.MIRRORED_PLACES]) / 2,
+            scene=(look.scene + scene) / 2,
+        )
+
+    def _read(self, look: _Look, photo: Photo) -> Mouth | None:
+        view = network.VIEWS[int(look.scene[: network.CHILD].argmax())]
+        shapes = look.spread(look.shapes)
+        labels = separate_teeth(shapes[..., network.TOOTH] > 0, shapes[..., network.CORE])
+        if view == "none" or not labels.any():
+            return None
+        labels, teeth = number_teeth(labels, look.places_at(labels), look.places)
+        if view not in ("front", "oblique"):
+            teeth = tuple(replace(tooth, fdi=None) for tooth in teeth)
+        gum = (shapes[..., network.GUM] > 0) & (labels == 0)
+        child = bool(look.scene[network.CHILD] > 0)
+        return Mouth(look.rgb, labels, gum, teeth, look.box, photo.size, view, child)
+
+
+def _inside(photo: Photo, x: int, y: int, margin: int) -> tuple[int, int]:
+    return min(max(x, 0), photo.size[0] - margin), min(max(y, 0), photo.size[1] - margin)

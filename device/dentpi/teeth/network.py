@@ -1,0 +1,30 @@
+"""What the finder's network takes and gives; training and use both read it from here."""
+
+from dentpi.teeth.mouth import Box
+
+INPUT_WIDTH, INPUT_HEIGHT = 384, 256
+UPPER_ROW = (13, 12, 11, 21, 22, 23)  # left to right in an unmirrored photo
+LOWER_ROW = (43, 42, 41, 31, 32, 33)
+
+# Output "a_shapes", logits at half size. A core is a tooth less its rim, so cores never touch.
+TOOTH, CORE, GUM = range(3)
+# Output "b_places", logits at quarter size: a softmax over PLACES, then whether the gum margin is covered.
+BACK_TOOTH = 0
+PLACES = (*UPPER_ROW, *LOWER_ROW, BACK_TOOTH)
+COVERED = len(PLACES)
+MIRRORED_PLACES = [*map(PLACES.index, (*UPPER_ROW[::-1], *LOWER_ROW[::-1], BACK_TOOTH)), COVERED]
+# Output "c_scene": a softmax over VIEWS, then whether these are a child's teeth.
+VIEWS = ("none", "front", "oblique", "other", "turned")
+CHILD = len(VIEWS)
+
+_TEETH_SHARE_OF_WIDTH, _TEETH_SHARE_OF_HEIGHT = 0.86, 0.7
+
+
+def window_around(teeth: Box) -> tuple[float, float, float]:
+    """Centre and width of the part of a photo that shows these teeth as the network knows them best."""
+    left, top, right, bottom = teeth
+    width = max(
+        (right - left) / _TEETH_SHARE_OF_WIDTH,
+        (bottom - top) / _TEETH_SHARE_OF_HEIGHT * INPUT_WIDTH / INPUT_HEIGHT,
+    )
+    return (left + right) / 2, (top + bottom) / 2, width

@@ -1,0 +1,55 @@
+"""From the network's maps to one outline per tooth."""
+
+import cv2
+import numpy as np
+
+from dentpi.inference.runtimes import Floats
+from dentpi.teeth import network
+from dentpi.teeth.mouth import Mask, Pixels
+
+_FEWEST_MOUTH_PIXELS = 12
+_SMALLEST_CORE = 0.03  # of a typical large core; smaller specks join a neighbour
+_MOST_TEETH = 60
+_SURE_CORE = 3.0  # a logit
+_FLOOD_LEVELS = (2.0, 1.5, 1.0, 0.0, -1.0, -2.0, -np.inf, -np.inf)
+
+
+def mouth_region(tooth: Mask) -> Mask:
+    """The largest group of teeth, without stray pale spots such as eyes."""
+    count, _, stats, _ = cv2.connectedComponentsWithStats(tooth.view(np.uint8))
+    if count < 2:
+        return tooth
+    largest = stats[1:, cv2.CC_STAT_AREA].argmax() + 1
+    reach = 0.4 * stats[largest, [cv2.CC_STAT_WIDTH, cv2.CC_STAT_HEIGHT]].max()  # bridges an open mouth
+    near = cv2.distanceTransform((~tooth).view(np.uint8), cv2.DIST_L2, 3) <= reach
+    groups = cv2.connectedComponents(near.view(np.uint8))[1]
+    sizes = np.bincount(groups[tooth])
+    return tooth & (groups == sizes.argmax()) & bool(sizes.max() >= _FEWEST_MOUTH_PIXELS)
+
+
+def separate_teeth(tooth: Mask, core_logits: Floats) -> Pixels:
+    """Seed each tooth where its core is surest, then flood outwards, so that teeth meet where it is least sure."""
+    step_px = max(1, round(max(tooth.shape) / network.INPUT_WIDTH))
+    disc = cv2.getStructuringElement(cv2.MORPH_ELLIPSE, (4 * step_px + 1,) * 2)
+    sure = cv2.morphologyEx((tooth & (core_logits > _SURE_CORE)).view(np.uint8), cv2.MORPH_OPEN, disc) > 0
+    count, cores = cv2.connectedComponents((tooth & (core_logits > 0)).view(np.uint8), connectivity=4)
+    faint = np.ones(count, bool)  # a small or half-hidden tooth has no sure part
+    faint[0] = faint[cores[sure]] = False
+    labels = _largest_parts(sure | faint[cores])
+    cross = cv2.getStructuringElement(cv2.MORPH_CROSS, (3, 3))
+    for level in _FLOOD_LEVELS:
+        flooded = (tooth & (core_logits > level)).view(np.uint8)
+        for _ in range(2 * step_px):
+            cv2.copyTo(cv2.dilate(labels, cross), flooded & (labels == 0), labels)
+    return labels
+
+
+def _largest_parts(mask: Mask) -> Pixels:
+    count, parts, stats, _ = cv2.connectedComponentsWithStats(mask.view(np.uint8), connectivity=4)
+    labels = np.zeros(count, np.uint8)
+    if count > 1:
+        areas = stats[1:, cv2.CC_STAT_AREA]
+        by_size = np.argsort(-areas, kind="stable")[:_MOST_TEETH]
+        kept = by_size[areas[by_size] >= _SMALLEST_CORE * np.median(areas[by_size[:4]])]
+        labels[kept + 1] = np.arange(1, len(kept) + 1)
+    return labels.take(parts)

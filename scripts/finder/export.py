@@ -1,0 +1,41 @@
+"""Writes a trained finder as a bundle, in ONNX and TFLite."""
+
+import argparse
+import shlex
+import subprocess
+import tempfile
+from pathlib import Path
+
+import torch
+
+from dentpi.inference.bundle import write_bundle
+from dentpi.teeth import network
+from finder.catalogue import BUNDLE, WORK
+from finder.model import Finder
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--name", default="finder")
+    parser.add_argument("--out", type=Path, default=BUNDLE)
+    parser.add_argument("--onnx2tf", default="uvx --python 3.12 onnx2tf==2.6.9", help="empty for ONNX alone")
+    options = parser.parse_args()
+    model = Finder(pretrained=False).eval()
+    model.load_state_dict(torch.load(WORK / f"{options.name}.pt"))
+    with tempfile.TemporaryDirectory() as scratch:
+        onnx = Path(scratch) / "finder.onnx"
+        example = torch.zeros(1, network.INPUT_HEIGHT, network.INPUT_WIDTH, 3)
+        outputs = ["a_shapes", "b_places", "c_scene"]  # TFLite's outputs are put in order by name
+        torch.onnx.export(model, example, onnx, dynamo=False, input_names=["rgb"], output_names=outputs)
+        files = {"finder.onnx": onnx.read_bytes()}
+        if options.onnx2tf:
+            command = [*shlex.split(options.onnx2tf), "-i", onnx.name, "-o", ".", "-kat", "rgb", "-coion"]
+            subprocess.run(command, cwd=scratch, check=True, stdout=subprocess.DEVNULL)
+            files["finder.tflite"] = (Path(scratch) / "finder_float32.tflite").read_bytes()
+    write_bundle(
+        options.out, name="teeth-1", kind="teeth", evidence="model-labelled", files=files, parameters={}
+    )
+
+
+if __name__ == "__main__":
+    main()
