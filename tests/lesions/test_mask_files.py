@@ -80,6 +80,8 @@ def test_several_labels_are_refused_until_one_is_picked(labels, tmp_path):
     with pytest.raises(InputError, match="more than two"):
         read_mask(path)
     assert (read_mask(path, marked=labels[0]) == MASK).all()
+    with pytest.raises(InputError, match="no pixel of value 99"):
+        read_mask(path, marked=99)
 
 
 def test_half_and_half_is_refused_until_a_shade_is_named(tmp_path):

@@ -58,7 +58,11 @@ def read_mask_file(path: Path, marked: Shade | int | None = None) -> MaskFile:
     image, lossy = _opened(path)
     if isinstance(marked, int):
         plain = image if image.mode in ("L", "P", "F") or image.mode[0] == "I" else image.convert("L")
-        return MaskFile(np.equal(np.asarray(plain), marked), None)
+        values = np.asarray(plain)
+        if marked not in values and np.ptp(values):
+            present = ", ".join(f"{value:g}" for value in np.unique(values)[:20])
+            raise InputError(f"{path} has no pixel of value {marked}: pick one of {present}")
+        return MaskFile(np.equal(values, marked), None)
     planes, has_alpha = _planes(image, path)
     key = max(planes, key=lambda plane: int(np.ptp(plane)))
     if not np.ptp(key):

@@ -90,10 +90,10 @@ def agreement_overlay(
         rings = outlines(mask, panel(marking.name, backdrop))
         layers["markings"] += [
             Fill(rings, marking.style.colour, 0.2),
-            *cased(rings, marking.style.colour, 2, True),
+            *cased(rings, marking.style.colour, 3, True),
         ]
     for a, b in combinations(range(len(markings)), 2):
-        picture = panel(f"{markings[a].name} and {markings[b].name}", backdrops[a] // 2)
+        picture = panel(f"{markings[a].name} and {markings[b].name}", _dimmed(backdrops[a]))
         layers["agreement"] += [
             *_hatched(masks[a] & ~masks[b], picture, markings[a].style),
             *_hatched(masks[b] & ~masks[a], picture, markings[b].style),
@@ -114,6 +114,11 @@ def _window(masks: Sequence[Mask]) -> tuple[slice, slice]:
     reach = max(width, height) * 9 // 16 + 8
     x, y = left + width // 2, top + height // 2
     return slice(max(y - reach, 0), y + reach), slice(max(x - reach, 0), x + reach)
+
+
+def _dimmed(rgb: Pixels) -> Pixels:
+    """Grey, since red on green fluorescence vanishes for many readers."""
+    return np.repeat(rgb[..., 1:2] // 4, 3, axis=2).astype(np.uint8)
 
 
 def _hatched(mask: Mask, picture: Picture, style: Style) -> list[Shape]:
