@@ -45,7 +45,7 @@ def test_the_stored_bytes_hold_the_true_spectrum_and_give_the_same_finding(ready
 
 
 def test_a_clear_spot_stops_early_and_a_close_one_agrees_with_100_scans(ready_probe, bench):
-    depths = [0.4, *np.linspace(0.04, 0.08, 17)]
+    depths = [0.4, *np.linspace(0.0, 0.05, 21)]
     findings = []
     for settings in ({}, {"fixed_scans": 100}):
         bench.world.reseed(0)

@@ -39,6 +39,7 @@ def read(tmp_path):
         "# comment\n  401,5   0,5\n  400,5   0,25\n",
         "400.5, 2.5E-1,\n401.5, .5,\n",
         "Reflectance\tWavelength (nm)\n0.25\t400.5\n0.5\t401.5\n",
+        "Integration time,20\n400.5,0.25,dry\n401.5,0.5,\n",
         "nm,lamp,reflectance\n400.5,9,0.25\n401.5,9,0.5\n",
     ],
 )
@@ -56,6 +57,8 @@ def test_a_table_reads_the_same_however_it_was_saved(read, text):
         ("400,1\n401,oops\n", "line 2"),
         ("400,1\n401\n", "line 2"),
         ("400,1\n400,2\n", "twice"),
+        ("400,oops\n401,2\n402,3\n", "first row"),
+        ("nm,R\nabout 400,1\n401,2\n402,3\n", "first row"),
         ("0,1\n1,2\n", "no wavelength in nm"),
         ("Raman shift (cm-1),counts\n400,1\n500,2\n", "Raman shift"),
         ("nm,Irradiance (uW/cm2/nm)\n400,1\n500,2\n", "irradiance"),

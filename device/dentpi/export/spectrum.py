@@ -81,7 +81,7 @@ def _reflectance_chart(
     title: str, subtitle: str, wavelength_nm: Floats, spectra: Floats, rules: RuleSet | None
 ) -> Chart:
     limits = [rule.threshold for rule in rules.rules if rule.depends_on_gain] if rules else []
-    top = 1.2 * max(float(np.nanquantile(spectra, 0.98)), 0.01, *limits)
+    top = 1.15 * max(float(np.nanquantile(spectra, 0.98, axis=-1).max()), 0.01, *limits)
     chart = Chart(title, subtitle, (wavelength_nm[0], wavelength_nm[-1]), (0, top))
     chart.x_axis("wavelength (nm)")
     chart.y_axis("reflectance")

@@ -67,10 +67,10 @@ def draw_enamel(seed: int, patient: int, tooth: int, spot: int, label: Label) ->
     stained = label == "stained" or (label == "carious" and random.random() < 0.3)
     return Enamel(
         scattering=0.45 * np.exp(0.15 * scattering),
-        slope=2.5 + 0.12 * slope,
+        slope=2.5 + 0.2 * slope,
         dentine=0.2 * np.exp(0.1 * dentine),
         yellowness=0.8 * np.exp(0.25 * yellowness),
-        lesion=min(1.0, random.lognormal(np.log(0.2), 0.8)) if label == "carious" else 0.0,
+        lesion=min(1.0, random.lognormal(np.log(0.11), 0.9)) if label == "carious" else 0.0,
         lesion_scattering=random.uniform(10, 20),
         stain=random.lognormal(np.log(0.8), 0.45) if stained else random.exponential(0.04),
     )

@@ -106,8 +106,8 @@ class RuleSet(Settings):
     ) -> NDArray[np.str_]:
         wavelength_nm, rows = as_spectra(wavelengths, spectra)
         margins = self.margins(wavelength_nm, rows, baseline)
-        for rule, known in zip(self.rules, np.isfinite(margins).all(axis=0), strict=True):
-            if not known:
+        for rule, column in zip(self.rules, margins.T, strict=True):
+            if not np.isfinite(column).all():
                 raise InputError(
                     f"A rule needs {rule.label}, for which a spectrum of {wavelength_nm.min():.0f}-"
                     f"{wavelength_nm.max():.0f} nm has no value: measure that range, or use other rules"

@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 
 from dentpi.errors import InputError
-from dentpi.spectra.number_table import NumberTable, read_numbers
+from dentpi.spectra.number_table import WAVELENGTH_HEADING, NumberTable, read_numbers
 from dentpi.spectra.processing import normalise
 from dentpi.spectra.spectrum import Spectrum, Unit
 
@@ -24,12 +24,11 @@ OOIBASE_UNITS: dict[str, Unit] = {
 OTHER_AXES = {"Raman shift": r"raman.?shift", "wavenumbers": r"wavenumber|cm\^?-1|1/cm|cm⁻¹"}
 OTHER_QUANTITIES = {"irradiance": r"irrad|[uµμm]W ?/", "absorbance": r"absorban"}
 CORRECTIONS = {"electrical dark": r"electric(al)? dark", "nonlinearity": r"non-?linearity"}
-WAVELENGTH_HEADING = r"wave|lambda|λ|\bnm\b"
 
 
 def read_text(path: Path, text: str) -> Spectrum:
-    lines = re.split(r"\r\n|\r|\n", text)
-    marks = [index for index, line in enumerate(lines) if line.lstrip('" ').startswith(DATA_MARK)]
+    lines = text.splitlines()
+    marks = [index for index, line in enumerate(lines) if DATA_MARK in line]
     if not marks:
         table = read_numbers(str(path), lines)
         _refuse_other_kinds(path, "\n".join(table.above))
