@@ -1,0 +1,37 @@
+"""Write the trained networks as the shipped bundle."""
+
+import argparse
+import io
+from pathlib import Path
+
+import torch
+
+from dentpi.inference.bundle import write_bundle
+from dentpi.lesions.detection.tiles import TILE_PX
+from lesion_net.model import LesionNet
+
+SURE_LOGIT = {"white": 2.0, "fluorescence": 2.0}  # chosen on the validation mouths
+
+
+def as_onnx(weights: Path) -> bytes:
+    net = LesionNet().eval()
+    net.load_state_dict(torch.load(weights))
+    content = io.BytesIO()
+    example = torch.zeros(1, TILE_PX, TILE_PX, 4)
+    torch.onnx.export(net, (example,), content, input_names=["tile"], opset_version=17, dynamo=False)
+    return content.getvalue()
+
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("weights", type=Path, help="the folder of white.pt and fluorescence.pt")
+    parser.add_argument("bundle", type=Path)
+    arguments = parser.parse_args()
+    write_bundle(
+        arguments.bundle,
+        name="lesions-1",
+        kind="lesions",
+        evidence="simulated",
+        files={f"{light}.onnx": as_onnx(arguments.weights / f"{light}.pt") for light in SURE_LOGIT},
+        parameters={"sure_logit": SURE_LOGIT},
+    )
