@@ -11,6 +11,7 @@ import torch
 from dentpi.inference.bundle import write_bundle
 from dentpi.teeth import network
 from finder.catalogue import BUNDLE, WORK
+from finder.halve import halved_onnx, halved_tflite
 from finder.model import Finder
 
 
@@ -27,11 +28,11 @@ def main() -> None:
         example = torch.zeros(1, network.INPUT_HEIGHT, network.INPUT_WIDTH, 3)
         outputs = ["a_shapes", "b_places", "c_scene"]  # TFLite's outputs are put in order by name
         torch.onnx.export(model, example, onnx, dynamo=False, input_names=["rgb"], output_names=outputs)
-        files = {"finder.onnx": onnx.read_bytes()}
+        files = {"finder.onnx": halved_onnx(onnx.read_bytes())}
         if options.onnx2tf:
             command = [*shlex.split(options.onnx2tf), "-i", onnx.name, "-o", ".", "-kat", "rgb", "-coion"]
-            subprocess.run(command, cwd=scratch, check=True, stdout=subprocess.DEVNULL)
-            files["finder.tflite"] = (Path(scratch) / "finder_float32.tflite").read_bytes()
+            subprocess.run(command, cwd=scratch, check=True, capture_output=True)
+            files["finder.tflite"] = halved_tflite((Path(scratch) / "finder_float32.tflite").read_bytes())
     write_bundle(
         options.out, name="teeth-1", kind="teeth", evidence="model-labelled", files=files, parameters={}
     )
