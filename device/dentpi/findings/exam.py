@@ -19,7 +19,7 @@ MAX_CODE_LENGTH = 64
 
 
 def _code(text: str) -> str:
-    code = unicodedata.normalize("NFC", text.strip())
+    code = unicodedata.normalize("NFC", " ".join(text.split()))
     if not (0 < len(code) <= MAX_CODE_LENGTH and code.isprintable()):
         raise ValueError(f"give a code of 1 to {MAX_CODE_LENGTH} printable characters")
     return code

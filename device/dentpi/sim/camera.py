@@ -25,7 +25,11 @@ class SimulatedCamera:
         return Frame(self._scene(self._turn - 1))
 
     def preview(self) -> Pixels:
-        return read_photo(self._scene(self._turn)).pixels(longest=PREVIEW_WIDTH)
+        try:
+            return read_photo(self._scene(self._turn)).pixels(longest=PREVIEW_WIDTH)
+        except InputError:
+            self._turn += 1
+            raise
 
     def close(self) -> None:
         pass

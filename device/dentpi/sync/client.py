@@ -34,11 +34,12 @@ class HubClient:
         self._token_file = settings.token_file
         _read_token(self._token_file)
         self.url = str(settings.url)
+        has_tls = settings.url.scheme == "https"  # the settings allow plain HTTP only on loopback
         self._http = httpx.Client(
             base_url=self.url,
             timeout=settings.timeout_s,
-            verify=_trust(settings.ca_file) if settings.ca_file else settings.url.scheme == "https",
-            trust_env=settings.url.scheme == "https",  # no proxy may see what is not encrypted
+            verify=_trust(settings.ca_file) if settings.ca_file else has_tls,
+            trust_env=has_tls,  # no proxy may see what is not encrypted
         )
 
     def deliver(self, exam: Exam, manifest: bytes, read: Callable[[StoredFile], bytes]) -> Receipt:

@@ -1,0 +1,92 @@
+"""The probe in an exam: whose mouth its sleeve and baseline belong to, and who moves it."""
+
+from contextlib import AbstractContextManager, nullcontext, suppress
+from typing import Protocol
+from uuid import UUID
+
+import numpy as np
+
+from dentpi.findings.exam import Curve, Exam, ProbeResult, Surface
+from dentpi.findings.probe import ProbeStatus
+from dentpi.spectra.capture import Capture
+from dentpi.station.errors import WrongStateError
+from dentpi.station.exams import Measured
+from dentpi.station.probe import RAW_SUFFIX, Probe
+from dentpi.station.turn import Turn
+
+CURVE_STEP_NM = 5
+
+
+class Hand(Protocol):
+    """Holds the probe in place for the length of a `with` block."""
+
+    def on_tile(self) -> AbstractContextManager[None]: ...
+
+    def on_tooth(
+        self, patient: str, tooth: int, surface: str, *, sound: bool
+    ) -> AbstractContextManager[None]: ...
+
+
+class OperatorsHand:
+    """A person moves the probe, as the page or the terminal says."""
+
+    def on_tile(self) -> AbstractContextManager[None]:
+        return nullcontext()
+
+    def on_tooth(
+        self, patient: str, tooth: int, surface: str, *, sound: bool
+    ) -> AbstractContextManager[None]:
+        return nullcontext()
+
+
+class Readings:
+    def __init__(self, probe: Probe, hand: Hand) -> None:
+        self.probe, self._hand = probe, hand
+        self._turn = Turn("probe")
+        self._exam_id: UUID | None = None  # the exam that the probe was last used in
+
+    def take(self, exam: Exam, tooth: int, surface: Surface, *, baseline: bool) -> Measured:
+        with self._turn.taken():
+            if self._exam_id != exam.id:
+                self._leave_patient()
+                self._exam_id = exam.id
+            with self._hand.on_tooth(exam.patient, tooth, surface, sound=baseline):
+                reading = self.probe.read_baseline() if baseline else self.probe.read()
+        result = ProbeResult(
+            tooth=tooth,
+            surface=surface,
+            baseline=baseline,
+            curve=_curve(reading.raw),
+            finding=reading.finding,
+        )
+        return Measured(result, {f"raw{RAW_SUFFIX}": reading.raw})
+
+    def advance(self) -> ProbeStatus:
+        with self._turn.taken(), self._hand.on_tile():
+            return self.probe.advance()
+
+    def expect(self, exam_id: UUID) -> None:
+        """Ask for a fresh sleeve before it touches anyone else. If the probe is busy, `take` will ask."""
+        if self._exam_id not in (None, exam_id):
+            self.release(self._exam_id)
+
+    def release(self, exam_id: UUID | None) -> None:
+        if self._exam_id == exam_id:
+            with suppress(WrongStateError), self._turn.taken():
+                self._leave_patient()
+
+    def _leave_patient(self) -> None:
+        if self._exam_id is not None:
+            self.probe.next_patient()
+            self._exam_id = None
+
+
+def _curve(raw: bytes) -> Curve:
+    capture = Capture.from_bytes(raw)
+    first, last = capture.wavelength_nm[[0, -1]] / CURVE_STEP_NM
+    grid = CURVE_STEP_NM * np.arange(int(np.ceil(first)), int(last) + 1)
+    values = np.interp(grid, capture.wavelength_nm, capture.reflectance()).round(4)
+    return Curve(
+        wavelength_nm=tuple(grid.tolist()),
+        reflectance=tuple(value if np.isfinite(value) else None for value in values.tolist()),
+    )

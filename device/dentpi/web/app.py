@@ -1,0 +1,68 @@
+"""The station over HTTP: its API and the chairside page."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from fastapi import APIRouter, Depends, FastAPI, Request, Response
+
+from dentpi.files import write_durably
+from dentpi.records.store import DiskFullError, UnknownExamError
+from dentpi.station.errors import UnknownCaptureError, WrongStateError
+from dentpi.station.probe import BusyError, CalibrationError, CancelledError, DeviceError, NotReadyError
+from dentpi.station.station import Station, Status
+from dentpi.web.client import ADDRESS_FILE, TOKEN_FILE, Address
+from dentpi.web.exam_routes import exam_routes
+from dentpi.web.probe_routes import probe_routes
+from dentpi.web.replays import Replays
+from dentpi.webcore.app import base_app, templates_of
+from dentpi.webcore.serving import serving
+from dentpi.webcore.sign_in import SignIn
+
+MAX_BODY_BYTES = 100_000  # the largest request is a typed rule file
+_STATUSES = {
+    UnknownExamError: 404,
+    UnknownCaptureError: 404,
+    **dict.fromkeys((WrongStateError, BusyError, NotReadyError, CancelledError, CalibrationError), 409),
+    DeviceError: 503,
+    DiskFullError: 507,
+}
+
+
+def station_app(station: Station) -> FastAPI:
+    app = base_app("dentpi.web", station.config.web, MAX_BODY_BYTES, _STATUSES)
+    app.state.replays = Replays()
+    sign_in, templates = SignIn(station.config.data_dir / TOKEN_FILE), templates_of("dentpi.web", "dentpi")
+    api = APIRouter(prefix="/api", dependencies=[Depends(sign_in.require)])
+
+    @api.get("/status")
+    async def status() -> Status:  # async, so that it never waits for a free worker thread
+        return station.status()
+
+    @api.get("/camera/preview")
+    def preview() -> Response:
+        return Response(station.photos.preview_jpeg(), media_type="image/jpeg")
+
+    @app.get("/", dependencies=[Depends(sign_in.require_for_page)])
+    def chairside(request: Request) -> Response:
+        return templates.TemplateResponse(request, "chairside.html", {"simulated": station.simulated})
+
+    api.include_router(exam_routes(station))
+    api.include_router(probe_routes(station.readings))
+    app.include_router(api)
+    app.include_router(sign_in.routes(templates))
+    return app
+
+
+@contextmanager
+def serving_station(station: Station) -> Iterator[str]:
+    """Yields the address, which it also leaves in the data folder for other commands."""
+    settings, address_file = station.config.web, station.config.data_dir / ADDRESS_FILE
+    address_file.unlink(missing_ok=True)
+    with serving(station_app(station), settings) as url:
+        try:
+            address = Address(url=url, certificate=settings.tls_certificate)
+            write_durably(address_file, address.model_dump_json().encode())
+            yield url
+        finally:
+            station.readings.probe.cancel()  # or the server would wait for a warm-up to end
+            address_file.unlink(missing_ok=True)

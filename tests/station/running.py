@@ -1,0 +1,43 @@
+"""A simulated station in this process, served on loopback."""
+
+from contextlib import contextmanager
+from dataclasses import replace
+from functools import cache
+from types import SimpleNamespace
+
+import httpx
+
+from dentpi.assemble import Simulation, open_station
+from dentpi.sim.bench import Bench
+from dentpi.sim.camera import SimulatedCamera
+from dentpi.sim.mouth import render_mouth
+from dentpi.station.config import load_config
+from dentpi.station.readings import OperatorsHand, Readings
+from dentpi.web.app import serving_station
+
+mouth = cache(render_mouth)
+
+
+@contextmanager
+def running_station(folder, options=None, *, scene=lambda _: mouth(0), by_hand=False):
+    """`by_hand` leaves the probe for the test to move, as a real operator must."""
+    config = load_config(None, {"data_dir": folder, "web.port": 0} | (options or {}))
+    bench = Bench(real_time=False)
+    with open_station(config, Simulation(SimulatedCamera(scene), bench)) as station:
+        if by_hand:
+            station = replace(station, readings=Readings(station.readings.probe, OperatorsHand()))
+        with serving_station(station) as url:
+            token = (folder / "operator.token").read_text()
+            headers = {"Authorization": f"Bearer {token}"}
+            with httpx.Client(base_url=f"{url}/api", headers=headers, timeout=60, verify=False) as api:
+                yield SimpleNamespace(
+                    url=url, token=token, api=api, bench=bench, folder=folder, inside=station
+                )
+
+
+def begin(api, patient="A17", **more):
+    return "/exams/" + api.post("/exams", json={"patient": patient, **more}).raise_for_status().json()["id"]
+
+
+def probe(api, exam, tooth=11, kind="probe", **options):
+    return api.post(f"{exam}/{kind}", json={"tooth": tooth, "surface": "B"}, **options)

@@ -1,0 +1,104 @@
+import pytest
+from playwright.sync_api import expect
+
+from dentpi.webcore.sign_in import sign_in_link
+from hub.running import running_hub
+from station.running import running_station
+
+CODE = "<i>A17</i>"
+
+expect.set_options(timeout=30_000)
+
+
+@pytest.fixture
+def page(page):
+    errors = []
+    page.on("pageerror", lambda error: errors.append(error))
+    page.set_viewport_size({"width": 800, "height": 480})
+    yield page
+    assert errors == []
+
+
+def press(page, name):
+    page.get_by_role("button", name=name, exact=True).click()
+
+
+def fits_the_screen(page):
+    size = page.evaluate("[document.documentElement.scrollWidth, document.documentElement.scrollHeight]")
+    return size == [800, 480]
+
+
+def begin(page, code):
+    page.get_by_label("Patient code").fill(code)
+    page.keyboard.press("Enter")
+    expect(page.locator("#patient")).to_have_text(code)
+
+
+def test_an_exam_from_sign_in_to_the_hubs_page(page, tmp_path):
+    with (
+        running_hub(tmp_path) as hub,
+        running_station(
+            tmp_path / "s", {"hub.url": hub.url, "hub.token_file": hub.settings.token_file}
+        ) as station,
+    ):
+        page.goto(station.url)
+        page.get_by_label("Token").fill("wrong")
+        press(page, "Sign in")
+        expect(page.get_by_role("alert")).to_contain_text("not the token")
+        page.get_by_label("Token").fill(station.token)
+        press(page, "Sign in")
+        begin(page, CODE)
+
+        press(page, "Tooth 26")
+        press(page, "O")
+        press(page, "Measure")
+        expect(page.locator("#result")).to_contain_text("Evidence: simulated")
+        verdict = page.locator("#result .verdict").text_content()
+        press(page, "Carious")
+        expect(page.get_by_role("button", name="Carious")).to_have_attribute("aria-pressed", "true")
+        assert fits_the_screen(page)
+
+        page.reload()
+        expect(page.get_by_role("button", name=f"Tooth 26, {verdict}")).to_be_visible()
+        press(page, "Photo")
+        expect(page.get_by_alt_text("What the camera sees")).to_have_js_property("naturalWidth", 640)
+        press(page, "Take photo")
+        expect(page.get_by_alt_text("The mouth, with")).to_have_js_property("naturalWidth", 1200)
+        press(page, "Finish")
+        expect(page.locator("#recent")).to_contain_text("at the hub")
+
+        begin(page, "B2")
+        for instruction in ("disinfect the probe", "fresh sleeve", "white tile"):
+            expect(page.locator("#probe-guide .instruction")).to_contain_text(instruction)
+            press(page, "Done, go on")
+        expect(page.get_by_role("button", name="Measure")).to_be_visible()
+
+        page.goto(sign_in_link(hub.url, hub.token_file))
+        page.get_by_role("link", name=CODE).click()
+        expect(page.get_by_text("Simulated", exact=True)).to_be_visible()
+        expect(page.get_by_text("Tooth 26, occlusal")).to_be_visible()
+        expect(page.get_by_text("operator: carious")).to_be_visible()
+        expect(page.get_by_alt_text("The mouth, with")).to_have_js_property("naturalWidth", 1200)
+        press(page, "Sign out")
+        expect(page.get_by_label("Token")).to_be_visible()
+
+
+def test_calibrating_and_a_baseline_on_a_rig_with_no_rules(page, tmp_path):
+    with running_station(tmp_path, {"probe.simulator_rules": False}) as station:
+        page.goto(sign_in_link(station.url, tmp_path / "operator.token"))
+        begin(page, "A17")
+        press(page, "Set-up")
+        press(page, "Fit to my findings")
+        expect(page.get_by_role("alert")).to_contain_text("label some first")
+        press(page, "Calibrate anew")
+        press(page, "Done, go on")
+        expect(page.locator("#setup-guide")).to_have_text("The probe is ready.")
+        press(page, "Teeth")
+        for left, tooth in ((3, 11), (2, 21), (1, 31)):
+            press(page, f"Tooth {tooth}")
+            press(page, f"Sound spot: {left} to go")
+            expect(page.locator("#result .verdict")).to_have_text("baseline spot")
+        press(page, "Tooth 16")
+        press(page, "Measure")
+        expect(page.locator("#result .verdict")).to_contain_text("over baseline")
+        expect(page.locator("#spectrum .trace")).to_have_count(4)

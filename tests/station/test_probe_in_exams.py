@@ -1,0 +1,96 @@
+import pytest
+
+from end_to_end.processes import eventually
+from station.running import begin, probe, running_station
+
+
+@pytest.fixture
+def station(tmp_path):
+    with running_station(tmp_path, {"probe.simulator_rules": False}, by_hand=True) as station:
+        yield station
+
+
+def touch(station, exam, tooth, label, kind="probe"):
+    station.bench.touch_tooth(tooth, label=label)
+    return probe(station.api, exam, tooth, kind).raise_for_status().json()
+
+
+def steps_until_ready(station):
+    station.bench.touch_tile()
+    names, status = [], station.api.get("/status").json()["probe"]
+    while status["step"]:
+        names.append(status["step"]["name"])
+        status = station.api.post("/probe/advance").raise_for_status().json()
+    return names
+
+
+@pytest.mark.parametrize("change", ["finish", "begin", "resume", "just read"])
+def test_no_sleeve_or_baseline_passes_from_one_patient_to_another(station, change):
+    api = station.api
+    earlier, current = begin(api, "A1"), begin(api, "B2")
+    touch(station, current, 11, "sound", "baseline")
+    {
+        "finish": lambda: api.post(f"{current}/finish"),
+        "begin": lambda: begin(api, "C3"),
+        "resume": lambda: api.post(f"{earlier}/resume"),
+        "just read": lambda: probe(api, earlier),
+    }[change]()
+    status = api.get("/status").json()["probe"]
+    assert (status["ready"], status["baseline_spots"]) == (False, 0)
+    assert probe(api, earlier).status_code == 409
+    assert steps_until_ready(station) == ["disinfect", "sleeve", "tile_check"]
+    assert touch(station, earlier, 11, "sound")["finding"]["usable"]
+
+
+def test_no_calibration_no_reading(station):
+    exam = begin(station.api)
+    station.api.post("/probe/recalibrate").raise_for_status()
+    assert "not calibrated" in probe(station.api, exam).json()["detail"]
+    assert station.api.post("/probe/advance").status_code == 409  # the probe is not on the tile
+    assert steps_until_ready(station) == ["warm_up"]
+
+
+def test_from_a_baseline_by_labels_to_rules_of_its_own(station):
+    api, exam = station.api, begin(station.api)
+    assert touch(station, exam, 11, "sound")["finding"]["problem"]["code"] == "no_rules"
+    for tooth in (11, 21, 31):
+        touch(station, exam, tooth, "sound", "baseline")
+    finding = touch(station, exam, 16, "carious")["finding"]
+    assert finding["verdict"] is None and finding["rise"]["shown"] > 0
+    for tooth in (10 * quadrant + position for quadrant in range(1, 5) for position in range(1, 9)):
+        label = "carious" if tooth % 2 else "sound"
+        reading = touch(station, exam, tooth, label)
+        api.post(f"{exam}/captures/{reading['id']}/label", json={"label": label}).raise_for_status()
+    assert api.get(exam).json()["labels"][reading["id"]] == "sound"
+    assert api.get("/probe/rules").json()["labelled_teeth"] == {"sound": 16, "stained": 0, "carious": 16}
+
+    proposal = api.post("/probe/rules/fit").json()
+    assert api.get("/status").json()["probe"]["rules"] is None
+    api.put("/probe/rules", json={"text": proposal["text"]}).raise_for_status()
+    assert touch(station, exam, 11, "carious")["finding"]["basis"]["sha256"] == proposal["sha256"]
+    assert api.put("/probe/rules", json={"text": "nonsense"}).status_code == 422
+    api.delete("/probe/rules")
+    assert api.get("/probe/rules").json()["text"] is None
+    assert not (station.folder / "probe").exists()  # where a real rig's labels and rules would be
+
+
+def test_an_unplugged_spectrometer_leaves_the_camera_usable(station):
+    api, exam = station.api, begin(station.api)
+    station.bench.spectrometer.unplug()
+    answer = probe(api, exam)
+    assert (answer.status_code, "spectrometer" in answer.json()["detail"]) == (503, True)
+    assert api.get("/status").json()["ready"]
+    assert api.post(f"{exam}/photo").json()["finding"]["teeth"]
+    station.bench.spectrometer.plug_in()
+    eventually(lambda: api.get("/status").json()["probe"]["connected"])
+
+
+def test_a_failing_camera_leaves_the_probe_usable(tmp_path):
+    def no_frame(_):
+        raise OSError("no frames")
+
+    with running_station(tmp_path, scene=no_frame) as station:
+        exam = begin(station.api)
+        assert station.api.post(f"{exam}/photo").status_code == 503
+        assert probe(station.api, exam).status_code == 200
+        assert station.api.post(f"{exam}/finish").json()["photos"] == 0
