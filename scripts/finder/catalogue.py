@@ -14,6 +14,10 @@ WORK = Path(os.environ.get("DENTPI_WORK", ROOT / "build" / "finder"))
 ROWS = {"upper": (13, 12, 11, 21, 22, 23), "lower": (43, 42, 41, 31, 32, 33)}
 
 
+def data_folder() -> Path:
+    return Path(os.environ["DENTPI_DATA"])
+
+
 @dataclass(frozen=True)
 class Entry:
     source: str
@@ -31,7 +35,7 @@ class Entry:
 
     @property
     def photo_path(self) -> Path:
-        folder = Path(os.environ["DENTPI_DATA"]) / self.source
+        folder = data_folder() / self.source
         return (folder if self.source == "fluorescence" else folder / "photos") / f"{self.name}.jpg"
 
     @property

@@ -14,7 +14,9 @@ def halved_onnx(content: bytes) -> bytes:
         values, name = onnx.numpy_helper.to_array(weights), weights.name
         if values.dtype == np.float32 and values.size >= LARGE:
             weights.CopyFrom(onnx.numpy_helper.from_array(values.astype(np.float16), f"{name}/half"))
-            model.graph.node.insert(0, onnx.helper.make_node("Cast", [weights.name], [name], to=onnx.TensorProto.FLOAT))
+            model.graph.node.insert(
+                0, onnx.helper.make_node("Cast", [weights.name], [name], to=onnx.TensorProto.FLOAT)
+            )
     return model.SerializeToString()
 
 
@@ -22,15 +24,28 @@ def halved_tflite(content: bytes) -> bytes:
     model = tflite.ModelT.InitFromPackedBuf(content)
     [graph] = model.subgraphs
     widen = tflite.BuiltinOperator.DEQUANTIZE
-    model.operatorCodes.append(tflite.OperatorCodeT(deprecatedBuiltinCode=widen, builtinCode=widen, version=3))
+    model.operatorCodes.append(
+        tflite.OperatorCodeT(deprecatedBuiltinCode=widen, builtinCode=widen, version=3)
+    )
     for index, tensor in enumerate(list(graph.tensors)):
         stored = model.buffers[tensor.buffer]
-        if tensor.type == tflite.TensorType.FLOAT32 and stored.data is not None and len(stored.data) >= 4 * LARGE:
+        if (
+            tensor.type == tflite.TensorType.FLOAT32
+            and stored.data is not None
+            and len(stored.data) >= 4 * LARGE
+        ):
             stored.data = stored.data.view(np.float32).astype(np.float16).view(np.uint8)
-            half = tflite.TensorT(shape=tensor.shape, type=tflite.TensorType.FLOAT16, buffer=tensor.buffer, name=tensor.name + b"/half")
+            half = tflite.TensorT(
+                shape=tensor.shape,
+                type=tflite.TensorType.FLOAT16,
+                buffer=tensor.buffer,
+                name=tensor.name + b"/half",
+            )
             graph.tensors.append(half)
             tensor.buffer = 0
-            step = tflite.OperatorT(opcodeIndex=len(model.operatorCodes) - 1, inputs=[len(graph.tensors) - 1], outputs=[index])
+            step = tflite.OperatorT(
+                opcodeIndex=len(model.operatorCodes) - 1, inputs=[len(graph.tensors) - 1], outputs=[index]
+            )
             graph.operators.insert(0, step)
     builder = flatbuffers.Builder()
     builder.Finish(model.Pack(builder), file_identifier=b"TFL3")

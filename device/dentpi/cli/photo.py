@@ -1,3 +1,95 @@
+"""`dentpi photo`."""
+
+from enum import StrEnum
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
 import typer
 
+from dentpi.cli.failures import exit_status_after_reporting
+from dentpi.errors import DentpiError
+
+if TYPE_CHECKING:
+    from dentpi.findings.photo import PhotoFinding, ToothFinding
+
 app = typer.Typer()
+
+
+class Light(StrEnum):
+    white = "white"
+    fluorescence = "fluorescence"
+
+
+class Dentition(StrEnum):
+    permanent = "permanent"
+    mixed = "mixed"
+    primary = "primary"
+
+
+class Runtime(StrEnum):
+    onnx = "onnx"
+    tflite = "tflite"
+
+
+@app.command()
+def photo(
+    photos: Annotated[
+        list[Path],
+        typer.Argument(metavar="PHOTO...", help="Uncropped photos of the front teeth.", readable=False),
+    ],
+    light: Annotated[Light, typer.Option(help="What lit the teeth.")] = Light.white,
+    out: Annotated[
+        Path | None, typer.Option(help="Write the result, overlay and masks to OUT/<stem>/.")
+    ] = None,
+    json: Annotated[bool, typer.Option("--json", help="Print one JSON object per photo.")] = False,
+    dentition: Annotated[
+        Dentition | None, typer.Option(help="If unstated, it is judged from the photo.")
+    ] = None,
+    gum_model: Annotated[Path | None, typer.Option(help="A bundle from `dentpi train gums`.")] = None,
+    runtime: Annotated[Runtime, typer.Option(help="What runs the tooth finder.")] = Runtime.onnx,
+) -> None:
+    """Find and number teeth, grade their gums and mark white spots."""
+    from dentpi.files import distinct_stems
+    from dentpi.photo import PhotoAnalyser, PhotoSettings
+    from dentpi.photo.batch import in_parallel
+
+    analyser = PhotoAnalyser(PhotoSettings(gum_model=gum_model, runtime=runtime.value))
+
+    def analyse(job: tuple[Path, str]) -> "PhotoFinding":
+        path, stem = job
+        analysis = analyser.analyse(path, light=light.value, dentition=dentition.value if dentition else None)
+        if out:
+            from dentpi.export.photo import write_photo_results
+
+            write_photo_results(analysis, out / stem)
+        return analysis.finding
+
+    status = 0
+    for result in in_parallel(analyse, zip(photos, distinct_stems(photos), strict=True)):
+        try:
+            finding = result.result()
+        except (DentpiError, OSError) as error:
+            status = max(status, exit_status_after_reporting(error))
+        else:
+            typer.echo(finding.model_dump_json() if json else _describe(finding))
+    raise typer.Exit(status)
+
+
+def _describe(finding: "PhotoFinding") -> str:
+    lines = [f"{finding.file}: {len(finding.teeth)} teeth" + ("" if finding.usable else ", cannot judge")]
+    lines += [_describe_tooth(tooth) for tooth in finding.teeth if tooth.fdi or tooth.lesion.area_fraction]
+    lines += [f"! {problem.advice}" for problem in finding.problems]
+    return "\n  ".join([*lines, *finding.caveats])
+
+
+def _describe_tooth(tooth: "ToothFinding") -> str:
+    from dentpi.findings.photo import GRADE_NAMES
+
+    gum, lesion = tooth.gum, tooth.lesion
+    if gum.grade:
+        grade = GRADE_NAMES[gum.grade] + (", uncertain" if gum.uncertain else "")
+    else:
+        grade = f"cannot judge ({gum.problem.code if gum.problem else ''})"
+    spots = "cannot judge" if lesion.area_fraction is None else f"{lesion.area_fraction:.1%}"
+    loss = f", ΔF {lesion.loss.delta_f_percent:.1f}%" if lesion.loss else ""
+    return f"{tooth.fdi or '??'}  gum: {grade:<28} white spots: {spots}{loss}"

@@ -1,3 +1,79 @@
+"""`dentpi train gums`."""
+
+from collections.abc import Callable
+from enum import StrEnum
+from pathlib import Path
+from typing import Annotated, Any
+
 import typer
 
+from dentpi.errors import MissingExtraError
+
 app = typer.Typer()
+
+
+class Features(StrEnum):
+    all = "all"
+    paper = "paper"
+
+
+class Evidence(StrEnum):
+    clinician = "clinician-labelled"
+    model = "model-labelled"
+    simulated = "simulated"
+
+
+@app.command()
+def gums(
+    data: Annotated[Path, typer.Argument(help="The unzipped Hanoi set, or a folder of photos with one CSV.")],
+    out: Annotated[Path, typer.Option(help="The folder for the bundle and its report.")],
+    labels: Annotated[
+        Path | None, typer.Option(help="The CSV: person, tooth, mgi, and optionally photo and split.")
+    ] = None,
+    features: Annotated[
+        Features, typer.Option(help="Let all features compete, or use the paper's 35.")
+    ] = Features.all,
+    evidence: Annotated[
+        Evidence, typer.Option(help="Who made the labels; every finding will say so.")
+    ] = Evidence.clinician,
+) -> None:
+    """Train a gum cascade on graded photos."""
+    from rich.console import Console
+    from rich.progress import Progress
+
+    from dentpi.research.gums.dataset import read_dataset
+
+    photos = read_dataset(data, labels)
+    try:
+        from dentpi.research.gums.training import train_gums
+    except ModuleNotFoundError:
+        raise MissingExtraError("train") from None
+
+    console = Console(stderr=True)
+    with Progress(console=console, disable=not console.is_terminal) as bars:
+
+        def start(title: str, steps: int) -> Callable[[], None]:
+            task = bars.add_task(title, total=steps)
+
+            def advance() -> None:
+                bars.advance(task)
+                done = int(bars.tasks[task].completed)
+                if bars.disable and done * 4 // steps > (done - 1) * 4 // steps:  # a log gets a few lines
+                    console.print(f"{title}: {done} of {steps}")
+
+            return advance
+
+        report = train_gums(photos, out, evidence.value, features is Features.paper, start)
+    for title, cascade in report["cascades"].items():
+        typer.echo(f"{title}: " + "; ".join(_summary(*stage) for stage in cascade["stages"].items()))
+    typer.echo(
+        f"Measured on {report['data']['test']['people']} unseen people, {evidence.value}: see {out / 'report.html'}"
+    )
+    typer.echo(f'To use it, set gum_model = "{out.resolve()}" under [photo], or pass --gum-model.')
+
+
+def _summary(stage: str, figures: dict[str, Any]) -> str:
+    if figures["auc"] is None:
+        return f"{stage} not measured (the test people lack a class)"
+    low, high = figures["auc_interval"]
+    return f"{stage} AUC {figures['auc']:.2f} ({low:.2f}-{high:.2f})"

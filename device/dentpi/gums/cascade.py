@@ -1,0 +1,85 @@
+"""The two-stage cascade: healthy or inflamed, then mild or severe."""
+
+from pathlib import Path
+from typing import Literal
+
+import numpy as np
+from pydantic import ValidationError
+
+from dentpi import shipped
+from dentpi.errors import InputError
+from dentpi.findings.base import Record
+from dentpi.findings.photo import Grade, GumFinding
+from dentpi.gums import features
+from dentpi.inference.bundle import Bundle
+from dentpi.inference.runtimes import onnx_model
+from dentpi.teeth.necks import Neck
+
+SHIPPED = shipped.MODELS / "gums"
+EMBEDDING_FILE = "embedding.onnx"
+UNCERTAIN_WITHIN = 0.1  # of a threshold, in probability
+
+StageName = Literal["inflamed", "severe"]
+
+
+class Stage(Record):
+    threshold: float
+    files: dict[int, str]  # by FDI number; positions may share a pooled model
+
+
+class Parameters(Record):
+    """A gum bundle's part of its manifest."""
+
+    features_version: Literal[1] = 1
+    stages: dict[StageName, Stage]  # one is absent if training had too few of a class
+    reference: list[list[float]] | None  # for histogram matching, if any model uses the paper's features
+    inflamed_grade: Grade = "mild"  # the only inflamed class seen, where there is no second stage
+
+    def decide(self, p_inflamed: float | None, p_severe: float | None) -> GumFinding:
+        margins = {
+            name: None if p is None else p - self.stages[name].threshold
+            for name, p in zip(STAGES, (p_inflamed, p_severe), strict=True)
+        }
+        first, second = margins["inflamed"], margins["severe"]
+        if first is not None and first < 0:
+            return GumFinding(
+                grade="healthy", p_inflamed=p_inflamed, p_severe=p_severe, uncertain=first > -UNCERTAIN_WITHIN
+            )
+        grade: Grade = self.inflamed_grade if second is None else "severe" if second >= 0 else "mild"
+        uncertain = any(margin is None or abs(margin) < UNCERTAIN_WITHIN for margin in (first, second))
+        return GumFinding(grade=grade, p_inflamed=p_inflamed, p_severe=p_severe, uncertain=uncertain)
+
+
+STAGES: tuple[StageName, ...] = ("inflamed", "severe")
+_WITHOUT = {
+    "inflamed": "This gum model saw too few healthy gums, and cannot call any healthy.",
+    "severe": "This gum model saw too few of one class to tell mild from severe.",
+}
+
+
+class GumCascade:
+    def __init__(self, folder: Path | None = None, threads: int = 1) -> None:
+        bundle = Bundle.open(folder or SHIPPED, "gums")
+        try:
+            self._parameters = parameters = Parameters.model_validate(bundle.manifest.parameters)
+        except ValidationError:
+            raise InputError(
+                f"{bundle.folder} is damaged or from a newer dentpi: copy it again, or upgrade"
+            ) from None
+        self.basis = bundle.basis
+        self.caveats = tuple(_WITHOUT[name] for name in STAGES if name not in parameters.stages)
+        reference = None if parameters.reference is None else np.array(parameters.reference)
+        self._features = features.FeatureMaker(bundle.read(EMBEDDING_FILE), reference, threads)
+        files = {file for stage in parameters.stages.values() for file in stage.files.values()}
+        self._models = {file: onnx_model(bundle.read(file)) for file in files}
+
+    def grade(self, necks: list[Neck]) -> list[GumFinding]:
+        """`necks` are all of one mouth's that can be graded: each is judged in the light of the others."""
+        findings = []
+        for neck, row in zip(necks, self._features(necks) if necks else (), strict=True):
+            chances = {
+                name: round(self._models[stage.files[neck.tooth.fdi or 0]](row[None])[0].item(), 4)
+                for name, stage in self._parameters.stages.items()
+            }
+            findings.append(self._parameters.decide(chances.get("inflamed"), chances.get("severe")))
+        return findings

@@ -1,0 +1,1 @@
+"""Trains a gum cascade from graded photos."""

@@ -1,0 +1,57 @@
+"""What may happen to a gum's picture. Training teaches the model which of these matter."""
+
+from collections.abc import Callable
+from dataclasses import replace
+
+import cv2
+import numpy as np
+
+from dentpi.inference.runtimes import Floats
+from dentpi.teeth.colour import to_linear, to_srgb
+from dentpi.teeth.mouth import Pixels
+from dentpi.teeth.necks import TOOTH_PX, Neck
+
+# Rough relative absorption in red, green and blue: only the directions matter.
+MELANIN = np.array([0.7, 1.0, 1.3], np.float32)
+BLOOD = np.array([0.1, 1.0, 0.9], np.float32)
+
+
+def absorbing(rgb: Pixels, amount: Floats, pigment: Floats) -> Pixels:
+    return to_srgb(to_linear(rgb) * np.exp(-amount[..., None] * pigment))
+
+
+def _brighter(neck: Neck, _: np.random.Generator) -> Pixels:
+    return to_srgb(to_linear(neck.rgb) * np.float32(1.5))
+
+
+def _compressed(neck: Neck, _: np.random.Generator) -> Pixels:
+    saved = cv2.imencode(".jpg", neck.rgb[..., ::-1], [cv2.IMWRITE_JPEG_QUALITY, 70])[1]
+    return np.ascontiguousarray(np.asarray(cv2.imdecode(saved, cv2.IMREAD_COLOR))[..., ::-1])
+
+
+def _pigmented(neck: Neck, random: np.random.Generator) -> Pixels:
+    patches = cv2.resize(random.random((3, 3), np.float32), neck.gum.shape, interpolation=cv2.INTER_LINEAR)
+    sparing_the_margin = 1 - random.random() * _near_tooth(neck)
+    return absorbing(neck.rgb, (1 - neck.enamel) * (0.2 + patches) * sparing_the_margin, MELANIN)
+
+
+def redder_margin(neck: Neck, _: np.random.Generator) -> Pixels:
+    return absorbing(neck.rgb, 0.45 * neck.gum * _near_tooth(neck), BLOOD)
+
+
+def _near_tooth(neck: Neck) -> Floats:
+    return np.clip(3 * cv2.GaussianBlur(neck.enamel, (0, 0), 0.12 * TOOTH_PX), 0, 1).astype(np.float32)
+
+
+Alteration = Callable[[Neck, np.random.Generator], Pixels]
+# Each with the change in MGI that it should make, and its weight against the graded teeth.
+ALTERATIONS: tuple[tuple[Alteration, float, float], ...] = (
+    (_brighter, 0, 6),
+    (_compressed, 0, 2),
+    (_pigmented, 0, 2),
+    (redder_margin, 0.7, 0.3),
+)
+
+
+def altered(necks: list[Neck], alteration: Alteration, random: np.random.Generator) -> list[Neck]:
+    return [replace(neck, rgb=alteration(neck, random)) for neck in necks]

@@ -1,0 +1,162 @@
+"""From graded photos to rows of features, through the same finder and quality gate as in use."""
+
+import zlib
+from collections import Counter
+from collections.abc import Callable
+from dataclasses import dataclass, fields
+
+import numpy as np
+from numpy.typing import NDArray
+
+from dentpi.errors import InputError
+from dentpi.gums.features import FeatureMaker
+from dentpi.gums.paper_features import colour_distribution
+from dentpi.inference.runtimes import Floats
+from dentpi.photo.batch import in_parallel
+from dentpi.research.gums.alterations import ALTERATIONS, altered
+from dentpi.research.gums.dataset import GradedPhoto
+from dentpi.teeth.finder import ToothFinder
+from dentpi.teeth.mouth import Mouth
+from dentpi.teeth.necks import Neck, necks
+from dentpi.teeth.quality import NO_MOUTH, Quality, judge_quality
+from dentpi.teeth.reading import read_photo
+
+_ALTERED_PHOTOS = 250  # plenty to learn what an alteration does, and it bounds time and memory
+
+
+@dataclass(frozen=True)
+class Examples:
+    """Graded teeth, one to a row."""
+
+    features: Floats
+    mgi: NDArray[np.int_]
+    fdi: NDArray[np.int_]
+    person: NDArray[np.str_]
+
+    def __getitem__(self, rows: NDArray[np.generic]) -> "Examples":
+        return Examples(*(getattr(self, column.name)[rows] for column in fields(self)))
+
+
+@dataclass(frozen=True)
+class Shifts:
+    """How each alteration moved the features of some teeth: tooth, alteration, feature."""
+
+    values: Floats
+    person: NDArray[np.str_]
+
+
+@dataclass(frozen=True)
+class Unjudged:
+    person: str
+    mgi: int
+    reason: str
+
+
+@dataclass(frozen=True)
+class Extraction:
+    examples: Examples
+    shifts: Shifts
+    unjudged: list[Unjudged]
+    reference: NDArray[np.float64]
+
+
+def extract(
+    photos: list[GradedPhoto], held_out: set[str], embedding: bytes, advance: Callable[[], None]
+) -> Extraction:
+    finder = ToothFinder()
+    training = [photo for photo in photos if photo.person not in held_out]
+    reference = _reference(finder, training)
+    make, make_without_paper = FeatureMaker(embedding, reference), FeatureMaker(embedding, None)
+    to_alter = {photo.path for photo in training[:: -(-len(training) // _ALTERED_PHOTOS)]}
+    rows: list[tuple[Floats, int, int, str]] = []
+    shifts: list[tuple[Floats, str]] = []
+
+    def measure(
+        photo: GradedPhoto,
+    ) -> tuple[GradedPhoto, list[tuple[Floats, int, int]], list[Floats], list[tuple[int, str]]]:
+        mouth, quality = _look(finder, photo)
+        grades, missed = _match(photo, mouth, quality)
+        if not grades:
+            return photo, [], [], missed
+        features, moved = make(quality.gradable), []
+        if photo.path in to_alter:
+            random = np.random.default_rng(zlib.crc32(photo.path.name.encode(errors="replace")))
+            after = [make_without_paper(altered(quality.gradable, how, random)) for how, _, _ in ALTERATIONS]
+            moved = list(np.stack(after, 1) - features[:, None])
+        fdis = [neck.tooth.fdi or 0 for neck in quality.gradable]
+        return (
+            photo,
+            [(row, grades[fdi], fdi) for row, fdi in zip(features, fdis, strict=True) if fdi in grades],
+            moved,
+            missed,
+        )
+
+    unjudged = []
+    for result in in_parallel(measure, photos):
+        photo, graded, moved, missed = result.result()
+        rows += [(*row, photo.person) for row in graded]
+        shifts += [(shift, photo.person) for shift in moved]
+        unjudged += [Unjudged(photo.person, mgi, reason) for mgi, reason in missed]
+        advance()
+    if not rows or not shifts:
+        reasons = ", ".join(
+            reason for reason, _ in Counter(tooth.reason for tooth in unjudged).most_common(3)
+        )
+        raise InputError(
+            f"No graded tooth could be judged ({reasons}): see what `dentpi photo` says of the photos"
+        )
+    examples = Examples(*map(np.array, zip(*rows, strict=True)))
+    return Extraction(examples, Shifts(*map(np.array, zip(*shifts, strict=True))), unjudged, reference)
+
+
+def _look(finder: ToothFinder, photo: GradedPhoto) -> tuple[Mouth | None, Quality]:
+    mouth = finder.find(read_photo(photo.path))
+    return mouth, judge_quality(mouth, necks(mouth)) if mouth else Quality([], (NO_MOUTH,), {})
+
+
+def _reference(finder: ToothFinder, photos: list[GradedPhoto]) -> NDArray[np.float64]:
+    """The paper matches histograms to one arbitrary crop; ours is the first usable training photo's."""
+    for photo in photos:
+        gradable: list[Neck] = _look(finder, photo)[1].gradable
+        if gradable:
+            return colour_distribution(np.vstack([neck.rgb for neck in gradable])).round(5)
+    raise InputError("No training photo is usable: see what `dentpi photo` says of them")
+
+
+def _match(
+    photo: GradedPhoto, mouth: Mouth | None, quality: Quality
+) -> tuple[dict[int, int], list[tuple[int, str]]]:
+    """MGI by FDI number for the teeth that can be graded, and the MGI and reason of each of the others."""
+    numbered = {tooth.fdi: tooth for tooth in mouth.teeth if tooth.fdi} if mouth else {}
+    labels: list[tuple[int | None, int]] = [*photo.grades.items()]
+    labels += [
+        (_tooth_in(mouth, box.x, box.y, box.width, box.height) if mouth else None, box.mgi)
+        for box in photo.boxes
+    ]
+    claims = Counter(fdi for fdi, _ in labels)
+    grades, missed = {}, []
+    for fdi, mgi in labels:
+        if quality.whole:
+            missed.append((mgi, quality.whole[0].code))
+        elif fdi not in numbered or claims[fdi] > 1:
+            missed.append((mgi, "not_found"))
+        elif problem := quality.local.get(numbered[fdi].label):
+            missed.append((mgi, problem.code))
+        else:
+            grades[fdi] = mgi
+    return grades, missed
+
+
+def _tooth_in(mouth: Mouth, x: float, y: float, width: float, height: float) -> int | None:
+    """The number of the tooth whose neck lies nearest to the middle of this box, and in it."""
+    left, top, right, _ = mouth.photo_box
+    scale = (right - left) / mouth.rgb.shape[1]
+    distances = {}
+    for tooth in mouth.teeth:
+        neck = np.array([(tooth.box[0] + tooth.box[2]) / 2, tooth.box[1 if tooth.upper else 3]])
+        off = abs((neck * scale + (left, top)) / mouth.photo_size - (x, y)) / np.maximum(
+            (width, height), 1e-6
+        )
+        if off[0] <= 0.5 and off[1] <= 0.75:
+            distances[tooth] = np.hypot(*off)
+    return min(distances, key=distances.__getitem__).fdi if distances else None

@@ -1,0 +1,1 @@
+"""Prepares and measures the shipped gum cascade."""
