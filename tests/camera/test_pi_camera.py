@@ -8,6 +8,8 @@ from dentpi.hardware.camera import CameraSettings
 from dentpi.hardware.camera_pi import PiCamera
 from dentpi.hardware.owner import DeviceError, Owner
 
+pytestmark = pytest.mark.filterwarnings("ignore:setDaemon")  # in picamera2
+
 RED, BLUE = (220, 30, 30), (30, 30, 220)
 
 

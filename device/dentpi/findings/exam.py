@@ -136,7 +136,7 @@ class Exam(Record):
     sequence: int = Field(ge=1, lt=2**53)  # orders a station's exams, whatever its clock said
     site: Code
     patient: Code
-    dentition: Dentition
+    dentition: Dentition | None  # if the operator stated it
     mode: Literal["chairside", "kiosk", "headless"]
     simulated: bool
     request_key: Sha256 | None = None

@@ -47,8 +47,8 @@ class _Scene:
         )
         self.y = ((np.arange(SIZE[1]) - SIZE[1] * 0.5) / self.px_per_mm).astype(np.float32)[:, None]
         self.enamel = _colour(238, 228, 208) + rng.uniform(-1, 1) * _colour(2, 6, 14)
-        self.gum = _colour(218, 134, 130) + rng.uniform(-1, 1) * _colour(10, 14, 10)
-        self.redness = rng.choice([0.0, 0.05, 0.45, 0.9])
+        self.gum = _colour(222, 150, 144) + rng.uniform(-1, 1) * _colour(10, 12, 10)
+        self.redness = rng.choice([0.0, 0.1, 0.5, 0.9])
         self.ripple = 0.02 * self.noise(0.5) + 0.004 * self.noise(0.16)  # breaks highlights up
 
     def render(self) -> Pixels:
@@ -122,7 +122,7 @@ class _Scene:
         colour = _blend(self.gum + roots * _colour(5, 11, 10), _colour(186, 82, 88), mucosa)
         vessels = _step(-np.abs(self.noise(1.1, stretch=3)), -0.2, 0)
         colour = _blend(colour, _colour(150, 48, 66), 0.28 * mucosa * vessels)
-        inflamed = (0.16 + self.redness * _step(self.noise(9), -1.6, 0.8)) * _step(-depth, -3, 0)
+        inflamed = self.redness * _step(self.noise(9), -1.6, 0.8) * _step(-depth, -3, 0)
         colour = _blend(colour, _colour(198, 58, 68), np.minimum(inflamed, 1))
         colour *= 1 - 0.14 * _step(-depth, -0.35, 0) + 0.012 * self.noise(0.3) + 0.015 * self.noise(1.5)
         frenum = np.exp(-((self.x / 0.7) ** 2)) * _step(beyond, 1.5, 6)

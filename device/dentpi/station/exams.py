@@ -53,7 +53,7 @@ class Exams:
     def close(self) -> None:
         self._queue.shutdown(cancel_futures=True)
 
-    def begin(self, patient: str, dentition: Dentition = "permanent", key: str | None = None) -> Exam:
+    def begin(self, patient: str, dentition: Dentition | None = None, key: str | None = None) -> Exam:
         return self._in_turn(lambda: self._begin(patient, dentition, key))
 
     def capture(self, exam_id: UUID, measure: Callable[[Exam], Measured], key: str | None = None) -> Capture:
@@ -99,7 +99,7 @@ class Exams:
             raise DentpiError(f"The disk did not answer within {DEADLINE_S:.0f} s: check it, then retry")
         return answer.result()
 
-    def _begin(self, patient: str, dentition: Dentition, key: str | None) -> Exam:
+    def _begin(self, patient: str, dentition: Dentition | None, key: str | None) -> Exam:
         if key and (earlier := [entry for entry in self._store.entries() if entry.request_key == key]):
             exam = self._store.exam(earlier[0].id)
             if (exam.patient, exam.dentition) != (patient, dentition):

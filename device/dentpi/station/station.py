@@ -75,7 +75,7 @@ class Station:
         if max(self.photos.stuck_s, self.readings.probe.stuck_s) > STUCK_LIMIT_S:
             raise DentpiError("A device's driver is stuck: start the station again; open exams are kept")
 
-    def begin(self, patient: str, dentition: Dentition = "permanent", key: str | None = None) -> Exam:
+    def begin(self, patient: str, dentition: Dentition | None = None, key: str | None = None) -> Exam:
         newest = self.store.next_sequence
         exam = self.exams.begin(patient, dentition, key)
         if exam.sequence >= newest:  # a late repeat says nothing about who is in the chair

@@ -21,7 +21,7 @@ class _Body(BaseModel):
 
 class NewExam(_Body):
     patient: Code
-    dentition: Dentition = "permanent"
+    dentition: Dentition | None = None
 
 
 class Spot(_Body):

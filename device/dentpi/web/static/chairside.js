@@ -19,7 +19,7 @@ async function enter(exam) {
 const resume = async (id) => enter(await call("POST", `/api/exams/${id}/resume`));
 
 byId("begin").addEventListener("submit", busyWith("beginning", async () => {
-  await enter(await call("POST", "/api/exams", { patient: byId("code").value, dentition: byId("dentition").value }));
+  await enter(await call("POST", "/api/exams", { patient: byId("code").value, dentition: byId("dentition").value || null }));
   byId("begin").reset();
 }));
 byId("finish").addEventListener("click", busyWith("finishing", async () => {

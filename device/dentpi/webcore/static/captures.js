@@ -1,12 +1,11 @@
 // A photo and a probe reading, as station and hub both show them.
-import { chip, html, note, percent, table } from "./dom.js";
+import { chip, facts, html, note, percent } from "./dom.js";
 import { GUM_TONES, MARKS, markOf, readingsOf } from "./marks.js";
 import { spectrum } from "./spectrum.js";
 
 export const fileUrl = (exam, file) => `/api/exams/${exam.id}/files/${file.name}`;
 
 const restsOn = (basis) => `${basis.name} (${basis.evidence}, ${basis.sha256.slice(0, 8)})`;
-const unjudged = (problem) => html("span", { title: problem?.advice }, chip("none", "cannot judge"));
 
 export function photoPicture(exam, { files }) {
   if (!files.overlay) return note("none", "No mouth was found, so no picture was kept.");
@@ -15,19 +14,34 @@ export function photoPicture(exam, { files }) {
     html("img", { class: "overlay", src: url, alt: "The mouth, with teeth, gum grades and white spots marked" }));
 }
 
+/** Teeth by result. Each numbered tooth appears once for its gum, and once for its enamel. */
+function teethByResult(teeth) {
+  const numbered = teeth.filter((tooth) => tooth.fdi !== null).sort((one, other) => one.fdi - other.fdi);
+  const those = (test, name = (tooth) => tooth.fdi) => numbered.filter(test).map(name).join(", ");
+  const withDoubt = ({ fdi, gum }) => (gum.uncertain ? `${fdi}\u00a0(uncertain)` : fdi);
+  const withArea = ({ fdi, lesion }) => `${fdi}\u00a0(${percent(lesion.area_fraction)})`;
+  const gums = [
+    ...["severe", "mild", "healthy"].map((grade) => [chip(GUM_TONES[grade], grade), those(({ gum }) => gum.grade === grade, withDoubt)]),
+    [chip("none", "cannot judge"), those(({ gum }) => !gum.grade)],
+  ];
+  const enamel = [
+    [chip("warn", "marked"), those(({ lesion }) => lesion.area_fraction > 0, withArea)],
+    [chip("good", "none seen"), those(({ lesion }) => lesion.area_fraction === 0)],
+    [chip("none", "cannot judge"), those(({ lesion }) => lesion.area_fraction === null)],
+  ];
+  const unnumbered = teeth.length - numbered.length;
+  return [
+    numbered.length > 0 && [html("h2", {}, "Gums"), facts(gums), html("h2", {}, "White spots"), facts(enamel)],
+    unnumbered > 0 && html("p", { class: "muted" }, `Teeth without a number, shown only in the picture: ${unnumbered}`),
+  ];
+}
+
 export function photoFindings({ finding }) {
-  const numbered = finding.teeth.filter((tooth) => tooth.fdi !== null).sort((one, other) => one.fdi - other.fdi);
-  const shown = numbered.filter((tooth) => tooth.fdi % 10 <= 2 || tooth.gum.grade || tooth.lesion.area_fraction);
-  const rows = shown.map(({ fdi, gum, lesion }) => [
-    fdi,
-    gum.grade ? chip(GUM_TONES[gum.grade], gum.grade + (gum.uncertain ? ", uncertain" : "")) : unjudged(gum.problem),
-    lesion.area_fraction === null ? unjudged(lesion.problem) : lesion.area_fraction ? percent(lesion.area_fraction) : "none seen",
-  ]);
   const evidence = [...new Set(Object.values(finding.basis).map((basis) => basis.evidence))];
   return [
     !finding.usable && html("p", { class: "verdict none" }, "cannot judge"),
     finding.problems.map((problem) => note("warn", problem.advice)),
-    finding.usable && table(["Tooth", "Gum", "White spots"], rows),
+    teethByResult(finding.teeth),
     html("details", { class: "muted" },
       html("summary", {}, `Evidence: ${evidence.join(", ")}`),
       Object.entries(finding.basis).map(([part, basis]) => html("p", {}, `${part}: ${restsOn(basis)}`)),

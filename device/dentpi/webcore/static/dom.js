@@ -26,7 +26,7 @@ export const table = (headings, rows) =>
   html("table", {},
     html("thead", {}, html("tr", {}, headings.map((heading) => html("th", {}, heading)))),
     html("tbody", {}, rows.map((cells) => html("tr", {}, cells.map((cell) => html("td", {}, cell))))));
-export const percent = (fraction) => `${(100 * fraction).toFixed(fraction > 0 && fraction < 0.1 ? 1 : 0)} %`;
+export const percent = (fraction) => `${(100 * fraction).toFixed(fraction > 0 && fraction < 0.1 ? 1 : 0)}\u00a0%`;
 
 let noticeTimer;
 

@@ -26,7 +26,7 @@ function arch(right, left, count) {
 export function archesOf(exam) {
   const probed = readingsOf(exam).map((reading) => reading.tooth);
   const permanent = exam.dentition !== "primary" || probed.some((tooth) => !isPrimary(tooth));
-  const primary = exam.dentition !== "permanent" || probed.some(isPrimary);
+  const primary = ["mixed", "primary"].includes(exam.dentition) || probed.some(isPrimary);
   return [permanent && arch(1, 2, 8), primary && arch(5, 6, 5), primary && arch(8, 7, 5), permanent && arch(4, 3, 8)].filter(Boolean);
 }
 
