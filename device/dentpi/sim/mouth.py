@@ -144,7 +144,7 @@ class _Scene:
         height = -0.16 * (outside - 0.45 * thickness) ** 2 + 0.02 * creases + self.ripple
         picture[:] = _blend(picture, self.glossy(colour, height, 0.35), _step(outside, -0.1, 0.1))
 
-    def glossy(self, colour: Field, height: Field, strength: float) -> Field:
+    def glossy(self, colour: Field, height: NDArray[np.floating], strength: float) -> Field:
         """Add the highlights of a ring light on a wet surface."""
         down, right = np.gradient(_field(height - 0.006 * self.x**2) * self.px_per_mm)
         off_axis = right**2 + (down - _SLOPE_FACING_LIGHT) ** 2

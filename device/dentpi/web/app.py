@@ -5,6 +5,7 @@ from contextlib import contextmanager
 
 from fastapi import APIRouter, Depends, FastAPI, Request, Response
 
+from dentpi.errors import DentpiError
 from dentpi.files import write_durably
 from dentpi.records.store import DiskFullError, UnknownExamError
 from dentpi.station.errors import UnknownCaptureError, WrongStateError
@@ -19,10 +20,14 @@ from dentpi.webcore.serving import serving
 from dentpi.webcore.sign_in import SignIn
 
 MAX_BODY_BYTES = 100_000  # the largest request is a typed rule file
-_STATUSES = {
+_STATUSES: dict[type[DentpiError], int] = {
     UnknownExamError: 404,
     UnknownCaptureError: 404,
-    **dict.fromkeys((WrongStateError, BusyError, NotReadyError, CancelledError, CalibrationError), 409),
+    WrongStateError: 409,
+    BusyError: 409,
+    NotReadyError: 409,
+    CancelledError: 409,
+    CalibrationError: 409,
     DeviceError: 503,
     DiskFullError: 507,
 }

@@ -32,7 +32,8 @@ def base_app(
     app = FastAPI(openapi_url=None)  # the interactive docs would load scripts from a CDN
     app.add_middleware(Guard, settings=settings, max_body_bytes=max_body_bytes)
     app.mount("/static", StaticFiles(packages=[(package, "static"), ("dentpi.webcore", "static")]))
-    known = {DentpiError: 500, InputError: 422, **statuses}
+    known: dict[type[DentpiError], int] = {DentpiError: 500, InputError: 422}
+    known.update(statuses)
 
     @app.exception_handler(DentpiError)
     async def failed(_: Request, error: DentpiError) -> JSONResponse:
