@@ -1,4 +1,4 @@
-"""Stores a network's large weights as float16, which halves the file. Both runtimes still compute in float32."""
+"""Stores large weights as float16, which halves the file. Both runtimes still compute in float32."""
 
 import flatbuffers
 import numpy as np

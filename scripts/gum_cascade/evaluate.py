@@ -1,4 +1,4 @@
-"""What the training report lacks: the label passes' agreement, and how grades move when a photo is altered."""
+"""The label passes' agreement, and how grades move when a photo is altered."""
 
 import argparse
 import csv
@@ -68,7 +68,8 @@ def agreement(rows: list[dict[str, str]]) -> None:
     np.add.at(confusion, (first, second), 1)
     print(
         f"Two passes on {len(rows)} teeth: same MGI {np.mean(first == second):.1%}, "
-        f"same class {np.mean(CLASS_OF_MGI[first] == CLASS_OF_MGI[second]):.1%}, kappa {weighted_kappa(confusion):.2f}, "
+        f"same class {np.mean(CLASS_OF_MGI[first] == CLASS_OF_MGI[second]):.1%}, "
+        f"kappa {weighted_kappa(confusion):.2f}, "
         f"second pass as a score for the first's stage 1: AUC {auc(first > 0, second):.2f}"
     )
 
@@ -120,11 +121,13 @@ def main() -> None:
     for title, values in totals.items():
         if title in CAMERAS:
             print(
-                f"{title}: changed {values.count('changed') / len(values):.1%}, withheld {values.count('withheld') / len(values):.1%}"
+                f"{title}: changed {values.count('changed') / len(values):.1%}, "
+                f"withheld {values.count('withheld') / len(values):.1%}"
             )
         else:
             print(
-                f"{title}: p_inflamed moves by {np.mean(values):+.3f}, and rises on {np.mean(np.array(values) > 0):.0%} of {len(values)}"
+                f"{title}: p_inflamed moves by {np.mean(values):+.3f}, "
+                f"and rises on {np.mean(np.array(values) > 0):.0%} of {len(values)}"
             )
 
 

@@ -67,7 +67,8 @@ def gums(
     for title, cascade in report["cascades"].items():
         typer.echo(f"{title}: " + "; ".join(_summary(*stage) for stage in cascade["stages"].items()))
     typer.echo(
-        f"Measured on {report['data']['test']['people']} unseen people, {evidence.value}: see {out / 'report.html'}"
+        f"Measured on {report['data']['test']['people']} unseen people, "
+        f"{evidence.value}: see {out / 'report.html'}"
     )
     typer.echo(f'To use it, set gum_model = "{out.resolve()}" under [photo], or pass --gum-model.')
 

@@ -70,5 +70,5 @@ def margin_features(neck: Neck, white: Floats) -> NDArray[np.float64]:
     return np.concatenate([*contrasts, *shape]).astype(np.float64)
 
 
-def _mean(values: NDArray[np.generic], weights: Floats) -> Floats:
+def _mean(values: cv2.typing.MatLike, weights: Floats) -> Floats:
     return np.asarray(weights.ravel() @ values.reshape(weights.size, -1) / (weights.sum() + 1e-3), np.float32)

@@ -92,13 +92,11 @@ def _hue_from_red(rgb: Pixels) -> Floats:
     return hue.view(np.int8) * np.float32(360 / 256)
 
 
-def _gradients(image: NDArray[np.generic]) -> tuple[Floats, Floats]:
-    return np.asarray(cv2.Sobel(image, cv2.CV_32F, 1, 0, ksize=1)), np.asarray(
-        cv2.Sobel(image, cv2.CV_32F, 0, 1, ksize=1)
-    )
+def _gradients(image: cv2.typing.MatLike) -> tuple[cv2.typing.MatLike, cv2.typing.MatLike]:
+    return cv2.Sobel(image, cv2.CV_32F, 1, 0, ksize=1), cv2.Sobel(image, cv2.CV_32F, 0, 1, ksize=1)
 
 
-def _hog(grey: NDArray[np.generic]) -> Floats:
+def _hog(grey: cv2.typing.MatLike) -> Floats:
     """The cells' histograms as a picture: each cell a 3 x 3 block of its nine orientations."""
     magnitude, angle = cv2.cartToPolar(*_gradients(grey))
     bins = (angle * np.float32(_HOG_BINS / np.pi) + np.float32(1e-3)).astype(np.intp) % _HOG_BINS
@@ -107,7 +105,7 @@ def _hog(grey: NDArray[np.generic]) -> Floats:
     return (blocks / _HOG_CELL_PX**2).astype(np.float32)
 
 
-def _lbp_shares(grey: NDArray[np.generic]) -> tuple[float, float, float]:
+def _lbp_shares(grey: cv2.typing.MatLike) -> tuple[float, float, float]:
     """By how many of its eight neighbours are as bright: half make an edge, nearly all or none a flat."""
     inner = SIDE_PX - 2
     centre = grey[1:-1, 1:-1]
@@ -119,7 +117,7 @@ def _lbp_shares(grey: NDArray[np.generic]) -> tuple[float, float, float]:
     return edges, flats, 1 - edges - flats
 
 
-def _statistics(image: Floats) -> tuple[float, ...]:
+def _statistics(image: cv2.typing.MatLike) -> tuple[float, ...]:
     mean, sd = cv2.meanStdDev(image)
     across, down = _gradients(image)
     magnitude, angle = cv2.cartToPolar(across, down)

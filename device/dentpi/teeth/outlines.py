@@ -24,18 +24,19 @@ def mouth_region(tooth: Mask) -> Mask:
     near = cv2.distanceTransform((~tooth).view(np.uint8), cv2.DIST_L2, 3) <= reach
     groups = cv2.connectedComponents(near.view(np.uint8))[1]
     sizes = np.bincount(groups[tooth])
-    return tooth & (groups == sizes.argmax()) & bool(sizes.max() >= _FEWEST_MOUTH_PIXELS)
+    return np.asarray(tooth & (groups == sizes.argmax()) & (sizes.max() >= _FEWEST_MOUTH_PIXELS))
 
 
 def separate_teeth(tooth: Mask, core_logits: Floats) -> Pixels:
-    """Seed each tooth where its core is surest, then flood outwards, so that teeth meet where it is least sure."""
+    """Flood outwards from the surest part of each core, so that teeth meet where it is least sure."""
     step_px = max(1, round(max(tooth.shape) / network.INPUT_WIDTH))
     disc = cv2.getStructuringElement(cv2.MORPH_ELLIPSE, (4 * step_px + 1,) * 2)
     sure = cv2.morphologyEx((tooth & (core_logits > _SURE_CORE)).view(np.uint8), cv2.MORPH_OPEN, disc) > 0
     count, cores = cv2.connectedComponents((tooth & (core_logits > 0)).view(np.uint8), connectivity=4)
-    faint = np.ones(count, bool)  # a small or half-hidden tooth has no sure part
-    faint[0] = faint[cores[sure]] = False
-    labels = _largest_parts(sure | faint[cores])
+    # A small or half-hidden tooth has no sure part.
+    faint = np.bincount(cores[sure], minlength=count) == 0
+    faint[0] = False
+    labels = _largest_parts(sure | faint.take(np.asarray(cores, np.int32)))
     cross = cv2.getStructuringElement(cv2.MORPH_CROSS, (3, 3))
     for level in _FLOOD_LEVELS:
         flooded = (tooth & (core_logits > level)).view(np.uint8)
@@ -52,4 +53,4 @@ def _largest_parts(mask: Mask) -> Pixels:
         by_size = np.argsort(-areas, kind="stable")[:_MOST_TEETH]
         kept = by_size[areas[by_size] >= _SMALLEST_CORE * np.median(areas[by_size[:4]])]
         labels[kept + 1] = np.arange(1, len(kept) + 1)
-    return labels.take(parts)
+    return labels.take(np.asarray(parts, np.int32))

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 
 import cv2
 import numpy as np
+from numpy.typing import NDArray
 
 from dentpi.findings.base import Problem
 from dentpi.teeth.mouth import Mouth
@@ -21,7 +22,7 @@ NOT_UPRIGHT = Problem(
 )
 CHILD = Problem(
     code="child",
-    advice="Primary or mixed teeth get no numbers or grades: ask a dentist. For an adult, state permanent teeth.",
+    advice="A child's teeth get no numbers or grades: ask a dentist, or state that they are permanent.",
 )
 NO_COLOUR = Problem(
     code="no_colour",
@@ -48,8 +49,8 @@ _LEAST_TOOTH_PX = 18
 _LEAST_SHARPNESS = 1.35
 _LEAST_REDDER_GUM = 0.08  # log of red over green, gum less enamel
 _DARKEST_ENAMEL, _DARKEST_GUM = 75, 45  # of 255
-_CLIPPED, _WHITE = 253, 225
-_MOST_CLIPPED_GUM, _MOST_WHITE_ENAMEL, _MOST_GLARE = 0.9, 0.5, 0.3
+_CLIPPED, _WHITE, _WASHED_OUT = 253, 235, 205
+_MOST_CLIPPED_GUM, _MOST_WHITE_ENAMEL, _MOST_GLARE = 0.9, 0.9, 0.3
 _LEAST_GUM = 0.2  # of the strip just past the neck
 _PAST_THE_NECK = np.s_[NECK_ROW - 6 : NECK_ROW - 1, SIDE_PX // 2 - 12 : SIDE_PX // 2 + 12]
 
@@ -92,7 +93,7 @@ def _picture_problems(necks: list[Neck]) -> list[Problem]:
     return [NO_COLOUR] * bool(colourless) + [BLUR] * (_sharpness(necks) < _LEAST_SHARPNESS)
 
 
-def _off_one_line(colours: np.ndarray) -> float:  # type: ignore[type-arg,unused-ignore]
+def _off_one_line(colours: NDArray[np.floating]) -> float:
     return float(np.sqrt(abs(np.linalg.eigvalsh(np.cov(colours.T))[1])))
 
 
@@ -116,6 +117,6 @@ def _gum_problem(neck: Neck) -> Problem | None:
     gum = neck.rgb[neck.gum > _LEAST_GUM / 2]
     if (gum[:, 1] > _WHITE).mean() > _MOST_GLARE:
         return GLARE
-    if (gum[:, 0] >= _CLIPPED).mean() > _MOST_CLIPPED_GUM:
+    if (gum[:, 0] >= _CLIPPED).mean() > _MOST_CLIPPED_GUM and gum[:, 1].mean() > _WASHED_OUT:
         return TOO_BRIGHT
     return TOO_DARK if gum[:, 0].mean() < _DARKEST_GUM else None

@@ -30,9 +30,13 @@ def _compressed(neck: Neck, _: np.random.Generator) -> Pixels:
 
 
 def _pigmented(neck: Neck, random: np.random.Generator) -> Pixels:
-    patches = cv2.resize(random.random((3, 3), np.float32), neck.gum.shape, interpolation=cv2.INTER_LINEAR)
-    sparing_the_margin = 1 - random.random() * _near_tooth(neck)
-    return absorbing(neck.rgb, (1 - neck.enamel) * (0.2 + patches) * sparing_the_margin, MELANIN)
+    """Even or patchy, up to the tooth or short of it, brown or greyish."""
+    patches = cv2.resize(random.random((3, 3), np.float32), neck.gum.shape) * random.choice([0, 1])
+    where = (neck.gum if random.random() < 0.6 else 1 - neck.enamel) * (
+        1 - random.choice([0, 0.7]) * _near_tooth(neck)
+    )
+    pigment = np.asarray(1 + (MELANIN - 1) * random.uniform(0.3, 1.4), np.float32)
+    return absorbing(neck.rgb, where * (random.uniform(0.3, 0.9) + patches * 0.6), pigment)
 
 
 def redder_margin(neck: Neck, _: np.random.Generator) -> Pixels:
@@ -46,10 +50,10 @@ def _near_tooth(neck: Neck) -> Floats:
 Alteration = Callable[[Neck, np.random.Generator], Pixels]
 # Each with the change in MGI that it should make, and its weight against the graded teeth.
 ALTERATIONS: tuple[tuple[Alteration, float, float], ...] = (
-    (_brighter, 0, 6),
-    (_compressed, 0, 2),
-    (_pigmented, 0, 2),
-    (redder_margin, 0.7, 0.3),
+    (_brighter, 0, 8),
+    (_compressed, 0, 5),
+    (_pigmented, -0.2, 2),  # just under zero, so that no kind of pigment raises the score
+    (redder_margin, 0.5, 0.15),
 )
 
 

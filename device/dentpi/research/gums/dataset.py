@@ -117,9 +117,7 @@ def _read_graded_table(folder: Path, table: Path) -> list[GradedPhoto]:
         if mgi > 4:
             raise InputError(f"{row.place}: MGI is {mgi}: use 0 to 4, or leave it empty")
         if not (1 <= tooth // 10 <= 4 and 1 <= tooth % 10 <= 8):
-            raise InputError(
-                f"{row.place}: {tooth} is no permanent tooth's FDI number: use 11 to 48, not Universal numbers"
-            )
+            raise InputError(f"{row.place}: {tooth} is not the FDI number of a permanent tooth: use 11 to 48")
         if row["split"].casefold() not in _HELD_OUT:
             raise InputError(f"{row.place}: split is {row['split']!r}: use train or test")
         held_out = _HELD_OUT[row["split"].casefold()]
@@ -128,7 +126,8 @@ def _read_graded_table(folder: Path, table: Path) -> list[GradedPhoto]:
         name = row["photo"].replace("\\", "/").removeprefix("./") or row["person"]
         if len(matches := by_name[name.casefold()]) != 1:
             raise InputError(
-                f"{row.place}: {len(matches)} photos in {folder} are called {name!r}: give its path in a photo column"
+                f"{row.place}: {len(matches)} photos in {folder} are called {name!r}: "
+                "give its path in a photo column"
             )
         [path] = matches
         photo = photos.setdefault(path, GradedPhoto(path, person, held_out))

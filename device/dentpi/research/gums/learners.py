@@ -1,6 +1,6 @@
 """The candidates that compete for each position and stage."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from typing import Any
 
@@ -19,6 +19,7 @@ from dentpi.research.gums.alterations import ALTERATIONS
 from dentpi.research.gums.examples import Examples, Shifts
 
 FEATURES_KEPT = 5  # as in the paper
+_NEARBY_SHARES, _PENALTIES = (0.0, 0.5), (0.001, 0.005)
 CLASSIFIERS: dict[str, Callable[[], Any]] = {
     "XGBoost": lambda: XGBClassifier(n_estimators=60, max_depth=3, learning_rate=0.08, max_bin=64, n_jobs=1),
     "GBM": lambda: GradientBoostingClassifier(n_estimators=40, max_depth=2, subsample=0.6, random_state=0),
@@ -30,23 +31,26 @@ CLASSIFIERS: dict[str, Callable[[], Any]] = {
 
 
 @dataclass(frozen=True)
+class Linear:
+    weights: NDArray[np.floating]
+    centre: Floats
+
+
+@dataclass(frozen=True)
 class Scorer:
-    """Scores rise with inflammation. It is `estimator` on `columns`, or else linear in them."""
+    """Scores rise with inflammation."""
 
     name: str
-    columns: NDArray[np.int_]
-    estimator: Any = None
-    weights: NDArray[np.float64] | None = None
-    centre: Floats | None = None
+    columns: NDArray[np.int_]  # of features.NAMES, the weightiest first
+    model: Any  # Linear, or a fitted classifier
 
     def __call__(self, rows: Floats) -> NDArray[np.float64]:
-        if self.estimator is not None:
-            return np.asarray(self.estimator.predict_proba(rows[:, self.columns])[:, 1], np.float64)
-        return np.asarray((rows[:, self.columns] - self.centre) @ self.weights, np.float64)
+        if isinstance(self.model, Linear):
+            return np.asarray((rows[:, self.columns] - self.model.centre) @ self.model.weights)
+        return np.asarray(self.model.predict_proba(rows[:, self.columns])[:, 1], np.float64)
 
     @property
-    def feature_names(self) -> list[str]:
-        """The weightiest first."""
+    def leading_features(self) -> list[str]:
         return [features.NAMES[column] for column in self.columns[:FEATURES_KEPT]]
 
 
@@ -78,53 +82,40 @@ def five_features(family: str, columns: NDArray[np.int_]) -> Learner:
 
 def redness_alone(examples: Examples, _: StageName) -> list[Scorer]:
     columns = np.array([features.NAMES.index(margin_features.BASELINE)])
-    return [
-        Scorer("redness alone", columns, weights=np.ones(1), centre=examples.features[:, columns].mean(0))
-    ]
+    return [Scorer("redness alone", columns, Linear(np.ones(1), examples.features[:, columns].mean(0)))]
 
 
 def ridge(shifts: Shifts) -> Learner:
     """Ridge regression of MGI itself, so that every tooth informs both stages, held to the alterations."""
-    own = np.concatenate([features.MARGIN, features.EMBEDDING])
-    # The many embedding values together weigh as much as the few margin features.
-    group_size = np.repeat(*[[len(features.MARGIN), len(features.EMBEDDING)]] * 2)
-    columns = np.concatenate([own, own + features.NEARBY])
 
     def learn(examples: Examples, _: StageName) -> list[Scorer]:
         known = shifts.values[np.isin(shifts.person, examples.person)]
-        scale = 1 / ((examples.features[:, own].std(0) + 1e-3) * np.sqrt(group_size))
-        centre = examples.features[:, columns].mean(0)
-        scorers = []
-        for nearby_share in (0.0, 0.5):
-            blend = np.concatenate([scale * (1 - nearby_share), scale * nearby_share]).astype(np.float32)
-
-            def inputs(values: Floats, blend: Floats = blend) -> Floats:
-                return np.asarray((values * blend).reshape(len(values), 2, len(own)).sum(1))
-
-            rows = inputs(examples.features[:, columns] - centre)
-            gram = (rows.T @ rows / len(rows)).astype(np.float64)
-            aim = rows.T @ (examples.mgi - examples.mgi.mean()) / len(rows)
-            for index, (_how, effect, weight) in enumerate(ALTERATIONS if len(known) else ()):
-                moved = inputs(known[:, index, columns])
-                gram += weight * (moved.T @ moved) / len(moved)
-                aim += weight * effect * moved.mean(0)
-            for penalty in (0.001, 0.005):
-                solved = np.linalg.solve(gram + penalty * np.eye(len(gram)), aim)
-                order = np.argsort(
-                    -abs(np.tile(solved / scale, 2) * blend * np.tile(1 / np.sqrt(group_size), 2)),
-                    kind="stable",
-                )
-                name = f"ridge {penalty}, masks and embedding" + (
-                    ", with nearby teeth" if nearby_share else ""
-                )
-                scorers.append(
-                    Scorer(
-                        name,
-                        columns[order],
-                        weights=(np.tile(solved, 2) * blend)[order],
-                        centre=centre[order],
-                    )
-                )
-        return scorers
+        return [scorer for share in _NEARBY_SHARES for scorer in _ridges(examples, known, share)]
 
     return learn
+
+
+def _ridges(examples: Examples, shifts: Floats, nearby_share: float) -> Iterator[Scorer]:
+    own = np.concatenate([features.MARGIN, features.EMBEDDING])
+    columns = np.concatenate([own, own + features.NEARBY])
+    centre, spread = examples.features[:, columns].mean(0), examples.features[:, own].std(0) + 1e-3
+    # The many embedding values together weigh as much as the few margin features.
+    group_sizes = [len(features.MARGIN), len(features.EMBEDDING)]
+    scale = 1 / (spread * np.sqrt(np.repeat(group_sizes, group_sizes)))
+    blend = np.outer([1 - nearby_share, nearby_share], scale).astype(np.float32)
+
+    def inputs(values: Floats) -> Floats:
+        return np.asarray((values.reshape(len(values), *blend.shape) * blend).sum(1))
+
+    rows = inputs(examples.features[:, columns] - centre)
+    gram = (rows.T @ rows / len(rows)).astype(np.float64)
+    aim = rows.T @ (examples.mgi - examples.mgi.mean()) / len(rows)
+    for index, (_, effect, weight) in enumerate(ALTERATIONS if len(shifts) else ()):
+        moved = inputs(shifts[:, index, columns])
+        gram += weight * (moved.T @ moved) / len(moved)
+        aim += weight * effect * moved.mean(0)
+    for penalty in _PENALTIES:
+        weights = blend * np.linalg.solve(gram + penalty * np.eye(len(gram)), aim)
+        order = np.argsort(-abs(weights * spread).ravel(), kind="stable")
+        name = f"ridge {penalty}, masks and embedding" + (", with nearby teeth" if nearby_share else "")
+        yield Scorer(name, columns[order], Linear(weights.ravel()[order], centre[order]))

@@ -9,7 +9,7 @@ from skl2onnx import to_onnx
 from xgboost import XGBClassifier
 
 from dentpi.gums import features
-from dentpi.research.gums.learners import Scorer
+from dentpi.research.gums.learners import Linear
 from dentpi.research.gums.selection import Choice
 
 _OPSETS = {"": 15, "ai.onnx.ml": 1}  # what the XGBoost converter and onnxruntime 1.22 both know
@@ -17,9 +17,8 @@ _IR_VERSION = 8
 
 
 def choice_to_onnx(choice: Choice) -> bytes:
-    steps, constants = (
-        _estimator(choice.scorer) if choice.scorer.estimator is not None else _linear(choice.scorer)
-    )
+    model, width = choice.scorer.model, len(choice.scorer.columns)
+    steps, constants = _linear(model) if isinstance(model, Linear) else _classifier(model, width)
     steps = [
         helper.make_node("Gather", ["features", "columns"], ["X"], axis=1),
         *steps,
@@ -43,23 +42,22 @@ def choice_to_onnx(choice: Choice) -> bytes:
     return bytes(helper.make_model(graph, opset_imports=opsets, ir_version=_IR_VERSION).SerializeToString())
 
 
-def _linear(scorer: Scorer) -> tuple[list[onnx.NodeProto], list[onnx.TensorProto]]:
+def _linear(model: Linear) -> tuple[list[onnx.NodeProto], list[onnx.TensorProto]]:
     steps = [
         helper.make_node("Sub", ["X", "centre"], ["centred"]),
         helper.make_node("MatMul", ["centred", "weights"], ["score"]),
     ]
-    return steps, _constants(centre=scorer.centre, weights=np.asarray(scorer.weights, np.float32))
+    return steps, _constants(centre=model.centre, weights=model.weights.astype(np.float32))
 
 
-def _estimator(scorer: Scorer) -> tuple[list[onnx.NodeProto], list[onnx.TensorProto]]:
-    width = len(scorer.columns)
-    if isinstance(scorer.estimator, XGBClassifier):
+def _classifier(fitted: object, width: int) -> tuple[list[onnx.NodeProto], list[onnx.TensorProto]]:
+    if isinstance(fitted, XGBClassifier):
         model = convert_xgboost(
-            scorer.estimator, initial_types=[("X", FloatTensorType([None, width]))], target_opset=_OPSETS[""]
+            fitted, initial_types=[("X", FloatTensorType([None, width]))], target_opset=_OPSETS[""]
         )
     else:
         model = to_onnx(
-            scorer.estimator,
+            fitted,
             np.zeros((1, width), np.float32),
             options={"zipmap": False},
             target_opset=_OPSETS,

@@ -61,7 +61,7 @@ def _stage_figures(name: StageName, stage: StageModel, test: Examples, unjudged:
         "positions": {
             fdi: {
                 "model": choice.scorer.name + (" (pooled)" if choice.pooled else ""),
-                "features": choice.scorer.feature_names,
+                "features": choice.scorer.leading_features,
                 "auc": auc(truth[test.fdi == fdi], chances[test.fdi == fdi]),
             }
             for fdi, choice in stage.choices.items()

@@ -83,7 +83,8 @@ def _test_people(photos: list[GradedPhoto]) -> set[str]:
     held_out = named or {person for person, pile in selection.deal(worst, 4).items() if pile == 0}
     if len(worst) < FEWEST_PEOPLE or len(held_out) == len(worst):
         raise InputError(
-            f"There are {len(worst)} people with graded front teeth: training needs {FEWEST_PEOPLE}, not all of them for testing"
+            f"There are {len(worst)} people with graded front teeth: "
+            f"training needs {FEWEST_PEOPLE}, not all of them for testing"
         )
     return held_out
 
@@ -116,7 +117,8 @@ def _compete(train: Examples, found: Extraction, paper_only: bool, progress: Pro
             )
     if not cascades["winner"]:
         raise InputError(
-            f"Training needs two of healthy, mild and severe, each in {selection.FEWEST_PEOPLE} training people: grade more"
+            f"Training needs two of healthy, mild and severe, "
+            f"each in {selection.FEWEST_PEOPLE} training people: grade more"
         )
     return cascades
 
@@ -150,6 +152,6 @@ def _export(stages: Stages, found: Extraction) -> tuple[dict[str, bytes], Parame
             error = abs(onnx_model(files[file])(rows)[0] - choice.probability(rows)).max()
             if not error <= ONNX_TOLERANCE:
                 raise DentpiError(
-                    f"{choice.scorer.name} differs by {error:.1e} in ONNX: install the library versions of uv.lock"
+                    f"{choice.scorer.name} differs by {error:.1e} in ONNX: install the versions in uv.lock"
                 )
     return files, parameters
