@@ -9,13 +9,14 @@ from uuid import UUID
 from pydantic import AfterValidator, AwareDatetime, Field, model_validator
 
 from dentpi.findings.base import Record
-from dentpi.findings.photo import Dentition, PhotoFinding
+from dentpi.findings.photo import Dentition, Grade, PhotoFinding
 from dentpi.findings.probe import Label, ProbeFinding
 
 FORMAT_VERSION = 1
 MANIFEST = "exam.json"
 MAX_CAPTURES = 500  # three readings of each surface of 32 teeth, and photos
 MAX_CODE_LENGTH = 64
+MAX_NOTE_LENGTH = 500
 
 
 def _code(text: str) -> str:
@@ -43,6 +44,10 @@ def _in_utc(time: datetime) -> datetime:
 Code = Annotated[str, AfterValidator(_code)]
 FdiNumber = Annotated[int, AfterValidator(_tooth)]
 Surface = Literal["M", "O", "I", "D", "B", "V", "L"]  # HL7's FDI-surface codes
+Mode = Literal["chairside", "kiosk", "headless"]
+ToothMark = Literal["missing", "filled", "crowned"]
+KioskMessage = Literal["see_dentist", "nothing_clear"]
+Note = Annotated[str, Field(max_length=MAX_NOTE_LENGTH)]
 Sha256 = Annotated[str, Field(pattern=r"^[0-9a-f]{64}$")]
 
 
@@ -85,6 +90,7 @@ class PhotoResult(Record):
     exposure: dict[str, float]
     mouth_box: tuple[int, int, int, int] | None  # where the stored crop lay in the frame
     finding: PhotoFinding
+    calibration: str | None = None  # of the camera, on the white tile
 
 
 class ProbeResult(Record):
@@ -116,6 +122,20 @@ class ProbeCapture(ProbeResult, _Stored):
 Capture = Annotated[PhotoCapture | ProbeCapture, Field(discriminator="kind")]
 
 
+class Consent(Record):
+    """An adult's agreement, at a kiosk, that the exam is kept and shared."""
+
+    language: str = Field(max_length=35)
+    text_sha256: Sha256  # of the words that were shown
+
+
+class ProtocolStep(Record):
+    """A step of a headless protocol that is behind the operator."""
+
+    name: Code
+    capture: UUID | None  # None if it was skipped
+
+
 class ExamSummary(Record):
     id: UUID
     station_id: UUID
@@ -137,13 +157,20 @@ class Exam(Record):
     site: Code
     patient: Code
     dentition: Dentition | None  # if the operator stated it
-    mode: Literal["chairside", "kiosk", "headless"]
+    mode: Mode  # at a kiosk, `patient` is the take-home code
     simulated: bool
     request_key: Sha256 | None = None
     opened: Moment
     sealed: Moment | None = None
     captures: tuple[Capture, ...] = Field(default=(), max_length=MAX_CAPTURES)
     labels: dict[UUID, Label] = Field(default_factory=dict)  # the operator's own, by capture
+    own_gums: dict[FdiNumber, Grade] = Field(default_factory=dict)  # the operator's own, by tooth
+    marks: dict[FdiNumber, ToothMark] = Field(default_factory=dict)  # such a tooth gets no caries verdict
+    note: Note = ""
+    incomplete: bool = False  # it was left, and sealed without the operator finishing it
+    consent: Consent | None = None
+    message: KioskMessage | None = None  # what a kiosk told the person
+    steps: tuple[ProtocolStep, ...] = Field(default=(), max_length=MAX_CAPTURES)
 
     @model_validator(mode="after")
     def _is_consistent(self) -> Self:
