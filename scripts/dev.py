@@ -24,9 +24,15 @@ def main() -> None:
         sys.exit(__doc__)
     if not UV.exists():
         venv.create(TOOLS, with_pip=True)
-        subprocess.run([TOOLS / "bin" / "python", "-m", "pip", "install", "--quiet", "uv==0.14.*"], check=True)
+        subprocess.run(
+            [TOOLS / "bin" / "python", "-m", "pip", "install", "--quiet", "uv==0.14.*"], check=True
+        )
     # One thread each: the tests already run in parallel.
-    environment = {"OMP_NUM_THREADS": "1", **os.environ, "PATH": f"{os.environ['PATH']}{os.pathsep}{UV.parent}"}
+    environment = {
+        "OMP_NUM_THREADS": "1",
+        **os.environ,
+        "PATH": f"{os.environ['PATH']}{os.pathsep}{UV.parent}",
+    }
     os.chdir(ROOT)
     *first, last = ([str(UV), "run", "--locked", *command, *sys.argv[2:]] for command in TASKS[sys.argv[1]])
     for command in first:

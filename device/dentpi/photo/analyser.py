@@ -66,6 +66,8 @@ class PhotoAnalyser:
         child = mouth.looks_like_a_child if dentition is None else dentition != "permanent"
         if light == "white":
             judged = quality.judge_quality(mouth, necks(mouth))
+            if {quality.TOO_BRIGHT, quality.NO_COLOUR} & set(judged.whole):
+                wrong_light = None  # a washed-out photo says nothing of its light
             problems = (wrong_light,) if wrong_light else (quality.CHILD,) * child + judged.whole
         else:
             judged, problems = quality.Quality([], (), {}), (wrong_light,) if wrong_light else ()

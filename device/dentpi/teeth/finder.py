@@ -17,6 +17,8 @@ from dentpi.teeth.outlines import mouth_region, separate_teeth
 from dentpi.teeth.reading import Photo, resized
 
 WORKING_PX = 2 * network.INPUT_WIDTH  # the longest side of the mouth crop that all analysis uses
+_NARROWEST_MOUTH_PX = 80  # below this, any row of pale specks passes for teeth
+_LEAST_MEAN_LOGIT = 4.0  # over the pixels called tooth: real teeth score 5 to 8, eyes and stones less
 _MOST_LOOKS = 3
 _SETTLED = 0.15  # a window that would move or grow by less than this share of its width stays
 
@@ -131,15 +133,20 @@ class ToothFinder:
 
     def _read(self, look: _Look, photo: Photo) -> Mouth | None:
         view = network.VIEWS[int(look.scene[: network.CHILD].argmax())]
+        tooth_logits = look.shapes[..., network.TOOTH]
+        confidence = cv2.mean(tooth_logits, (tooth_logits > 0).view(np.uint8))[0]
+        if view == "none" or confidence < _LEAST_MEAN_LOGIT or look.rgb.shape[1] < _NARROWEST_MOUTH_PX:
+            return None
         shapes = look.spread(look.shapes)
         labels = separate_teeth(shapes[..., network.TOOTH] > 0, shapes[..., network.CORE])
-        if view == "none" or not labels.any():
+        if not labels.any():
             return None
         labels, teeth = number_teeth(labels, look.places_at(labels), look.places)
-        if view not in ("front", "oblique"):
+        from_the_front = view in ("front", "oblique")
+        if not from_the_front:
             teeth = tuple(replace(tooth, fdi=None) for tooth in teeth)
         gum = (shapes[..., network.GUM] > 0) & (labels == 0)
-        child = bool(look.scene[network.CHILD] > 0)
+        child = from_the_front and bool(look.scene[network.CHILD] > 0)
         return Mouth(look.rgb, labels, gum, teeth, look.box, photo.size, view, child)
 
 

@@ -50,7 +50,7 @@ _LEAST_SHARPNESS = 1.35
 _LEAST_REDDER_GUM = 0.08  # log of red over green, gum less enamel
 _DARKEST_ENAMEL, _DARKEST_GUM = 75, 45  # of 255
 _CLIPPED, _WHITE, _WASHED_OUT = 253, 235, 205
-_MOST_CLIPPED_GUM, _MOST_WHITE_ENAMEL, _MOST_GLARE = 0.9, 0.9, 0.3
+_MOST_CLIPPED_GUM, _MOST_WHITE_ENAMEL, _MOST_GLARE = 0.9, 0.75, 0.3
 _LEAST_GUM = 0.2  # of the strip just past the neck
 _PAST_THE_NECK = np.s_[NECK_ROW - 6 : NECK_ROW - 1, SIDE_PX // 2 - 12 : SIDE_PX // 2 + 12]
 

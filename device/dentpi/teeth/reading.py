@@ -145,6 +145,9 @@ def read_photo(source: Path | str | bytes | Pixels, name: str = "The photo") -> 
 
 def resized(rgb: Pixels, size: tuple[int, int]) -> Pixels:
     """Resample without aliasing."""
+    while rgb.shape[1] >= 2 * size[0] and rgb.shape[0] >= 2 * size[1]:
+        # OpenCV halves many times faster than it shrinks by any other factor.
+        rgb = np.asarray(cv2.resize(rgb, None, fx=0.5, fy=0.5, interpolation=cv2.INTER_AREA))
     if (rgb.shape[1], rgb.shape[0]) == size:
         return np.ascontiguousarray(rgb)
     shrinks = size[0] < rgb.shape[1]

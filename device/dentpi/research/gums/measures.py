@@ -10,13 +10,8 @@ Scores = NDArray[np.float64]
 _RESAMPLES = 1000
 
 
-def auc(truth: Truth, scores: Scores, weights: NDArray[np.int_] | None = None) -> float | None:
-    present = truth if weights is None else truth[weights > 0]
-    return (
-        float(roc_auc_score(truth, scores, sample_weight=weights))
-        if len(set(present.tolist())) == 2
-        else None
-    )
+def auc(truth: Truth, scores: Scores) -> float | None:
+    return float(roc_auc_score(truth, scores)) if truth.any() and not truth.all() else None
 
 
 def auc_interval(truth: Truth, scores: Scores, person: NDArray[np.str_]) -> tuple[float, float] | None:
@@ -24,10 +19,14 @@ def auc_interval(truth: Truth, scores: Scores, person: NDArray[np.str_]) -> tupl
     if auc(truth, scores) is None:
         return None
     people, index = np.unique(person, return_inverse=True)
-    draws = np.random.default_rng(0).multinomial(
-        len(people), np.full(len(people), 1 / len(people)), _RESAMPLES
-    )
-    values = [value for counts in draws if (value := auc(truth, scores, counts[index])) is not None]
+    levels, level = np.unique(scores, return_inverse=True)
+    even = np.full(len(people), 1 / len(people))
+    values = []
+    for counts in np.random.default_rng(0).multinomial(len(people), even, _RESAMPLES):
+        # Counting by score level is far faster than roc_auc_score with weights.
+        yes, no = (np.bincount(level, counts[index] * side, len(levels)) for side in (truth, ~truth))
+        if yes.any() and no.any():
+            values.append(yes @ (no.cumsum() - no / 2) / (yes.sum() * no.sum()))
     low, high = np.quantile(values, [0.025, 0.975])
     return float(low), float(high)
 

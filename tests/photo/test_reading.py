@@ -1,0 +1,102 @@
+import io
+
+import cv2
+import numpy as np
+import pytest
+from PIL import ExifTags, Image, ImageOps
+
+from dentpi.errors import InputError
+from dentpi.teeth.reading import read_photo
+
+RGB = cv2.resize(np.random.default_rng(0).integers(0, 256, (4, 6, 3), np.uint8), (120, 80))
+
+
+def saved(image, kind, **options):
+    file = io.BytesIO()
+    image.save(file, kind, **options)
+    return file.getvalue()
+
+
+def difference(a, b):
+    assert a.shape == b.shape
+    return np.abs(a.astype(int) - b).mean()
+
+
+@pytest.mark.parametrize("kind", ["JPEG", "PNG", "TIFF", "WEBP"])
+@pytest.mark.parametrize("orientation", range(1, 9))
+def test_every_exif_rotation_is_undone_once(kind, orientation):
+    exif = Image.Exif()
+    exif[ExifTags.Base.Orientation] = orientation
+    content = saved(Image.fromarray(RGB), kind, exif=exif)
+    expected = ImageOps.exif_transpose(Image.open(io.BytesIO(content)))
+    photo = read_photo(content)
+    assert photo.size == expected.size
+    assert difference(photo.pixels(), np.asarray(expected)) == 0
+
+
+@pytest.mark.parametrize("suffix", [".png", ".tif"])
+def test_sixteen_bits_read_as_eight(suffix):
+    deep = RGB.astype(np.uint16) * 257
+    assert difference(read_photo(cv2.imencode(suffix, deep[..., ::-1])[1].tobytes()).pixels(), RGB) == 0
+    assert (
+        difference(read_photo(cv2.imencode(suffix, deep[..., 0])[1].tobytes()).pixels()[..., 1], RGB[..., 0])
+        == 0
+    )
+
+
+def test_a_box_of_a_large_jpeg_keeps_its_detail():
+    large = np.zeros((3000, 4000, 3), np.uint8)
+    large[:, ::2] = 255
+    photo = read_photo(saved(Image.fromarray(large), "JPEG", quality=95))
+    assert photo.pixels(longest=400).shape == (300, 400, 3)
+    assert difference(photo.pixels((1000, 1000, 1200, 1100), 400), large[1000:1100, 1000:1200]) < 3
+
+
+def test_real_files_of_every_kind_open_upright(data):
+    photos = {path.name: read_photo(path).pixels(longest=300) for path in (data / "photo-formats").iterdir()}
+    for turned in (3, 5, 6, 8):
+        assert difference(photos[f"Landscape_{turned}.jpg"], photos["Landscape_1.jpg"]) < 4
+    assert difference(photos["RGB_10__128x128.heif"], photos["RGB_16__128x128.png"]) < 4
+    assert difference(photos["tiff_16bit_RGB.tiff"], photos["tiff_16bit_RGB_target.png"]) < 1
+
+
+def test_display_p3_is_converted_to_srgb(data):
+    profile = Image.open(data / "photo-formats" / "arrow.heic").info["icc_profile"]
+    srgb_red_in_p3 = Image.new("RGB", (8, 8), (234, 51, 35))
+    assert (
+        difference(
+            read_photo(saved(srgb_red_in_p3, "PNG", icc_profile=profile)).pixels()[0, 0],
+            np.array([255, 0, 0]),
+        )
+        < 4
+    )
+
+
+@pytest.mark.parametrize(
+    ("content", "cause"),
+    [
+        (b"", "not a photo"),
+        (b"%PDF-1.4", "not a photo"),
+        (saved(Image.fromarray(RGB), "JPEG")[:-400], "damaged"),
+        (saved(Image.fromarray(RGB), "PNG")[:-400], "damaged"),
+        (saved(Image.fromarray(RGB), "PNG", icc_profile=b"nonsense"), "colour profile"),
+        (saved(Image.new("1", (12_000, 11_000)), "PNG"), "megapixels"),
+    ],
+    ids=lambda value: value if isinstance(value, str) else "",
+)
+def test_a_bad_file_is_refused_by_cause(content, cause):
+    with pytest.raises(InputError, match=cause):
+        read_photo(content).pixels()
+
+
+@pytest.mark.parametrize("kind", ["JPEG", "PNG", "TIFF", "WEBP", "BMP"])
+def test_corrupt_bytes_give_pixels_or_an_input_error(kind):
+    random, clean, refused = np.random.default_rng(1), saved(Image.fromarray(RGB), kind), 0
+    for _ in range(60):
+        content = np.frombuffer(clean, np.uint8).copy()
+        content[random.integers(0, 160, 2)] = random.integers(0, 256, 2)
+        try:
+            assert read_photo(content.tobytes()).pixels(longest=64).dtype == np.uint8
+        except InputError:
+            refused += 1
+    assert refused
