@@ -45,13 +45,16 @@ def large_enough(tooth: Tooth) -> bool:
 
 
 def report_sound_teeth(detector: LesionDetector, light: Light, chosen: list[Case]) -> None:
-    findings, small, seconds = [], 0, []
-    for _, mouth, teeth in chosen:
+    findings, others, small, seconds, spotted = [], [], 0, [], []
+    for entry, mouth, teeth in chosen:
         began = time.process_time()
         _, found = detector.detect(mouth, light)
         seconds.append(time.process_time() - began)
         findings += [found[mouth.teeth.index(tooth)] for tooth in teeth if large_enough(tooth)]
         small += sum(not large_enough(tooth) for tooth in teeth)
+        sound = {tooth: found[mouth.teeth.index(tooth)].area_fraction for tooth in sound_teeth(entry, mouth)}
+        others += [area for tooth, area in sound.items() if tooth not in teeth and area is not None]
+        spotted += [any(sound.values())] if sound else []
     judged = np.array([finding.judged_fraction for finding in findings])
     marked = np.array([finding.area_fraction for finding in findings], float)
     mouths = len({entry.mouth for entry, _, teeth in chosen if teeth})
@@ -59,6 +62,8 @@ def report_sound_teeth(detector: LesionDetector, light: Light, chosen: list[Case
     print(f"over 2 % marked {np.mean(marked > 0.02):.1%}, any mark {np.mean(marked > 0):.1%}", end=", ")
     print(f"cannot judge {np.isnan(marked).mean():.1%}")
     print(f"share judged: mean {judged.mean():.1%}; at least 80 % on {np.mean(judged >= 0.8):.1%} of teeth")
+    print(f"{len(others)} other sound teeth judged, over 2 % marked {np.mean(np.greater(others, 0.02)):.1%}")
+    print(f"images with any mark on a sound tooth: {sum(spotted)} of {len(spotted)}")
     print(f"CPU time a mouth: median {1000 * np.median(seconds):.0f} ms, most {1000 * max(seconds):.0f} ms")
 
 

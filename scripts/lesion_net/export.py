@@ -9,8 +9,13 @@ import torch
 from dentpi.inference.bundle import write_bundle
 from dentpi.lesions.detection.tiles import TILE_PX
 from lesion_net.model import LesionNet
+from lesion_net.recipes import RECIPES
 
-SURE_LOGIT = {"white": 2.0, "fluorescence": 2.0}  # chosen on the validation mouths
+# Each sure_logit keeps false marks under 5 % of the validation mouths' sound teeth.
+PARAMETERS = {
+    "white": {"networks": ["white", "white-second"], "sure_logit": 3.9, "logit_per_gain": 6},
+    "fluorescence": {"networks": ["fluorescence"], "sure_logit": 2.0, "logit_per_gain": 0},
+}
 
 
 def as_onnx(weights: Path) -> bytes:
@@ -24,7 +29,7 @@ def as_onnx(weights: Path) -> bytes:
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("weights", type=Path, help="the folder of white.pt and fluorescence.pt")
+    parser.add_argument("weights", type=Path, help="the folder that train.py wrote to")
     parser.add_argument("bundle", type=Path)
     arguments = parser.parse_args()
     write_bundle(
@@ -32,6 +37,6 @@ if __name__ == "__main__":
         name="lesions-1",
         kind="lesions",
         evidence="simulated",
-        files={f"{light}.onnx": as_onnx(arguments.weights / f"{light}.pt") for light in SURE_LOGIT},
-        parameters={"sure_logit": SURE_LOGIT},
+        files={f"{name}.onnx": as_onnx(arguments.weights / f"{name}.pt") for name in RECIPES},
+        parameters=PARAMETERS,
     )

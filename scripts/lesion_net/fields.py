@@ -4,7 +4,6 @@ import math
 
 import torch
 from torch import Tensor
-from torch.nn import functional
 
 SIDE = 64
 
@@ -39,8 +38,8 @@ class Fields:
         x, y = self.x - x, self.y - y
         return x * angle.cos() + y * angle.sin(), y * angle.cos() - x * angle.sin()
 
-    def patch(self, smallest: float, largest: float) -> Tensor:
-        x, y = self.turned(self.uniform(-20, 20), self.uniform(-23, 23), math.pi)
+    def patch(self, smallest: float, largest: float, most_turn: float = math.pi) -> Tensor:
+        x, y = self.turned(self.uniform(-23, 23), self.uniform(-27, 27), most_turn)
         radius, stretch = self.log_uniform(smallest, largest), self.uniform(1, 1.6)
         reach = torch.hypot(x / stretch, y * stretch) + 1e-3
         slope = torch.hypot(x / stretch**2, y * stretch**2) / reach
@@ -57,8 +56,14 @@ def soft(shape: Tensor, sigma: Tensor | float) -> Tensor:
     return torch.special.ndtr(shape / sigma)
 
 
-def blurred(planes: Tensor) -> Tensor:
-    return functional.avg_pool2d(planes, 3, 1, 1, count_include_pad=False)
+def blurred(planes: Tensor, sigma: Tensor | float = 0.8, sigma_across: Tensor | None = None) -> Tensor:
+    down = _gaussian(sigma)
+    return down @ planes @ (down if sigma_across is None else _gaussian(sigma_across)).mT
+
+
+def _gaussian(sigma: Tensor | float) -> Tensor:
+    weights = (-(((torch.arange(SIDE)[:, None] - torch.arange(SIDE)) / sigma) ** 2) / 2).exp()
+    return weights / weights.sum(-1, keepdim=True)
 
 
 def _stretching(cells: int) -> Tensor:

@@ -6,6 +6,7 @@ import cv2
 import numpy as np
 
 from dentpi.findings.photo import Light
+from dentpi.teeth.colour import to_linear, to_srgb
 from dentpi.teeth.mouth import Mask, Mouth, Tooth
 
 POSITIONS = ("patch", "gum band", "bracket rim")
@@ -25,8 +26,7 @@ def implanted(
 ) -> tuple[Mouth, list[Implant]]:
     """Depth is in linear light. The result has been through JPEG, as a real lesion would have."""
     random = np.random.default_rng(seed)
-    levels = mouth.rgb.astype(np.float32) / 255
-    linear = np.where(levels <= 0.04045, levels / 12.92, ((levels + 0.055) / 1.055) ** 2.4)
+    linear = to_linear(mouth.rgb)
     depth = depth_percent / 100
     if light == "white":  # leave the lesion room below the brightest level
         linear *= min(1, 1 / (np.quantile(linear[mouth.labels > 0][:, 1], 0.9) * (1 + depth)))
@@ -46,8 +46,7 @@ def implanted(
         mask[window] = profile >= (0.5 if light == "white" else _THRESHOLD / depth)
         contrast = 100 * change[1] * profile[mask[window]].mean() if mask.any() else 0
         implants.append(Implant(mask, float(contrast)))
-    levels = np.where(linear <= 0.0031308, 12.92 * linear, 1.055 * linear.clip(0, 1) ** (1 / 2.4) - 0.055)
-    bgr = np.rint(255 * levels[..., ::-1]).astype(np.uint8)
+    bgr = to_srgb(linear)[..., ::-1]
     jpeg = cv2.imencode(".jpg", bgr, [cv2.IMWRITE_JPEG_QUALITY, _JPEG_QUALITY])[1]
     return replace(mouth, rgb=cv2.cvtColor(cv2.imdecode(jpeg, cv2.IMREAD_COLOR), cv2.COLOR_BGR2RGB)), implants
 

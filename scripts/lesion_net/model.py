@@ -4,7 +4,7 @@ import torch
 from torch import nn
 from torch.nn import functional
 
-WIDTHS = (16, 32, 48, 64)
+WIDTHS = (24, 40, 56, 64)
 
 
 def _layer(inputs: int, outputs: int, stride: int = 1) -> nn.Sequential:
@@ -17,8 +17,9 @@ def _layer(inputs: int, outputs: int, stride: int = 1) -> nn.Sequential:
 class LesionNet(nn.Module):
     """From tiles (batch, row, column, sRGB and tooth; 0 to 255) to logits of lesion and of hidden enamel."""
 
-    def __init__(self) -> None:
+    def __init__(self, dropout: float = 0) -> None:
         super().__init__()
+        self.dropout = nn.Dropout2d(dropout)
         steps = list(zip((8, *WIDTHS), WIDTHS, strict=False))
         self.down = nn.ModuleList(nn.Sequential(_layer(a, b, 2), _layer(b, b)) for a, b in steps)
         self.narrow = nn.ModuleList(nn.Conv2d(b, a, 1) for a, b in steps[:0:-1])
@@ -38,6 +39,7 @@ class LesionNet(nn.Module):
         for stage in self.down:
             features = stage(features)
             skips.append(features)
+            features = self.dropout(features)
         for narrow, up, skip in zip(self.narrow, self.up, skips[-2::-1], strict=True):
             features = up(functional.interpolate(narrow(features), scale_factor=2.0) + skip)
         return functional.pixel_shuffle(self.head(features), 2)

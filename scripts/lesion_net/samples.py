@@ -5,47 +5,80 @@ from torch import Tensor
 from torch.nn import functional
 
 from lesion_net.fields import SIDE, Fields, blurred, soft
+from lesion_net.recipes import Recipe
 
 STORED_PX, STORED_TOOTH_PX = 80, 64
-_TOOTH_PX = 56
+_TOOTH_PX = 56  # as in dentpi, which a machine with only torch cannot import
 _GAMMA = 2.2
 
 
-def samples(stored: Tensor, fluorescence: bool) -> tuple[Tensor, Tensor]:
-    """Tiles and their targets. `stored` holds sRGB, tooth, depth inside it, hidden enamel, real opacity."""
-    fields = Fields(len(stored))
-    rgb, tooth, inside_px, hidden, real = _placed(stored.float(), fields).split([3, 1, 1, 1, 1], 1)
-    tooth, hidden, real = tooth / 255, hidden / 255, real / 255
-    light = _relit((rgb / 255) ** _GAMMA, tooth, fields, fluorescence)
-    profile = _lesion_profile(inside_px / 8, fields) * tooth
+def samples(stored: Tensor, native_px: Tensor, recipe: Recipe) -> tuple[Tensor, Tensor]:
+    """Tiles and their targets.
+
+    `stored` holds sRGB, tooth, depth inside it, and hidden enamel; `native_px` the teeth's rows and columns.
+    """
+    fields, fluorescence = Fields(len(stored)), recipe.fluorescence
+    rgb, tooth, inside_px, hidden = _placed(stored.float(), fields, recipe.warp_px).split([3, 1, 1, 1], 1)
+    tooth, inside_px, hidden = tooth / 255, inside_px / 8, hidden / 255
+    light, hidden = _crossed((rgb / 255) ** _GAMMA, tooth, inside_px, hidden, fields, recipe.crossed_share)
+    light = _relit(light, tooth, fields, fluorescence)
+    if not fluorescence:
+        light, shine = _with_shine(light, tooth, fields)
+        hidden = torch.maximum(hidden, shine)
+    # A lesion is no sharper than the photo that it is put in.
+    softness = (0.5 * _TOOTH_PX / native_px).view(-1, 2, 1, 1).split(1, 1)
+    profile = blurred(_lesion_profile(inside_px, fields) * _roughly(tooth, fields), *softness)
     light, lesion = (_with_loss if fluorescence else _with_opacity)(light, profile, tooth, fields)
     for distraction in (_with_plaque, _with_glare, _with_appliance):
         light, covered = distraction(light, tooth, fields, fluorescence)
         hidden = torch.maximum(hidden, covered)
-    lesion = torch.maximum(lesion, real) * (1 - hidden)
+    lesion = lesion * (1 - hidden)
+    tooth = _roughly(tooth, fields)
     planes = torch.cat([_photographed(light, fields, fluorescence), tooth, lesion, hidden], 1)
     # The side of the gum is sometimes mistaken, most of all where teeth are seen from the tongue.
     planes = torch.where(fields.chance(0.5 if fluorescence else 0.05), planes.flip(2), planes)
     return (255 * planes[:, :4]).round().permute(0, 2, 3, 1), planes[:, 4:]
 
 
-def _placed(stored: Tensor, fields: Fields) -> Tensor:
-    x, y = fields.turned(fields.uniform(-1.5, 1.5), fields.uniform(-1.5, 1.5), 0.15)
-    x = (x * fields.uniform(0.94, 1.08) + fields.noise(4)) * torch.where(fields.chance(0.5), -1, 1)
-    y = y * fields.uniform(0.94, 1.08) + fields.noise(4)
+def _placed(stored: Tensor, fields: Fields, warp_px: float) -> Tensor:
+    x, y = fields.turned(fields.uniform(-1.5, 1.5), fields.uniform(-1.5, 1.5), 0.25)
+    x, y = (
+        axis * fields.uniform(0.9, 1.1) + warp_px * (fields.noise(3) + fields.noise(7) / 4) for axis in (x, y)
+    )
+    x = torch.where(fields.chance(0.5), -x, x)
     grid = torch.stack([x[:, 0], y[:, 0]], -1) * (2 * STORED_TOOTH_PX / _TOOTH_PX / STORED_PX)
     return functional.grid_sample(stored, grid, padding_mode="border", align_corners=False)
+
+
+def _roughly(tooth: Tensor, fields: Fields) -> Tensor:
+    """The finder's outline is a pixel or so from the true one."""
+    spread = blurred(tooth, 1.2)
+    shift = fields.uniform(-0.15, 0.15) + fields.noise(6) * fields.uniform(0, 0.15)
+    return soft(spread - 0.5 + shift.clamp(-0.3, 0.3), 0.1)
 
 
 def _mean(light: Tensor, tooth: Tensor) -> Tensor:
     return (light * tooth).sum((2, 3), keepdim=True) / tooth.sum((2, 3), keepdim=True).clamp(min=1) + 1e-4
 
 
+def _crossed(
+    light: Tensor, tooth: Tensor, inside_px: Tensor, hidden: Tensor, fields: Fields, chance: float
+) -> tuple[Tensor, Tensor]:
+    """Each tooth takes on some of another's shading and shine, or the network would learn them by heart."""
+    shading = (light / _mean(light, tooth)).clamp(min=0.2).log()
+    interior = soft(inside_px - 4, 2) * tooth
+    donor = torch.cat([shading * interior, hidden * interior], 1).roll(1, 0)
+    share = fields.uniform(0.3, 1) * fields.chance(chance)
+    gain = (interior * share * (donor[:, :3] - share * 0.7 * shading)).exp()
+    hidden = torch.maximum(hidden * (share < 0.8), donor[:, 3:] * (share > 0.6))
+    return light * gain, hidden
+
+
 def _relit(light: Tensor, tooth: Tensor, fields: Fields, fluorescence: bool) -> Tensor:
     mean = _mean(light, tooth)
     relative = light / mean + 1e-4
     green = relative[:, 1:2]
-    relative = green ** fields.log_uniform(0.7, 1.35) * (relative / green) ** fields.log_uniform(0.65, 1.4)
+    relative = green ** fields.log_uniform(0.65, 1.45) * (relative / green) ** fields.log_uniform(0.65, 1.4)
     shading = (fields.noise(2) * fields.uniform(0, 0.12) + fields.noise(3) * fields.uniform(0, 0.04)).exp()
     if fluorescence:
         # Filters differ: some leave teeth nearly white, others pure green.
@@ -72,27 +105,35 @@ def _lesion_profile(inside_px: Tensor, fields: Fields) -> Tensor:
     band = torch.minimum(band, fields.uniform(12, 45) - (fields.x - fields.uniform(-8, 8)).abs())
     rim = fields.uniform(1.3, 4.5) - fields.box(fields.uniform(10, 20), fields.uniform(8, 17)).abs()
     rim = torch.where(fields.chance(0.5), rim, torch.minimum(rim, 8 * fields.noise(3) + 3 - fields.y / 4))
-    mottling = torch.minimum(fields.patch(9, 24), 2.5 * fields.noise(14, 7) + fields.uniform(-1, 1.5))
+    mottling = torch.minimum(fields.patch(9, 26), 2.5 * fields.noise(18, 8) + fields.uniform(-1, 3))
     kind = fields.uniform(0, 1)
-    shape = torch.where(kind < 0.25, fields.patch(3, 15), nothing)
-    for low, high, other in ((0.25, 0.43, band), (0.43, 0.56, rim), (0.56, 0.62, mottling)):
+    shape = torch.where(kind < 0.32, fields.patch(4, 17, most_turn=1.0), nothing)
+    for low, high, other in ((0.32, 0.51, band), (0.51, 0.6, rim), (0.6, 0.65, mottling)):
         shape = torch.where((low <= kind) & (kind < high), other, shape)
-    second = (kind < 0.62) & fields.chance(0.25)
-    shape = torch.maximum(shape, torch.where(second, fields.patch(2.5, 9), nothing))
-    sigma = fields.log_uniform(0.5, 2.4) * (fields.noise(4) * fields.uniform(0, 0.4)).exp()
+    second = (kind < 0.65) & fields.chance(0.25)
+    shape = torch.maximum(shape, torch.where(second, fields.patch(3, 10), nothing))
+    sigma = fields.log_uniform(0.5, 2.7) * (fields.noise(4) * fields.uniform(0, 0.5)).exp()
     texture = sum(fields.noise(cells) * fields.uniform(0, size) for cells, size in ((6, 0.22), (20, 0.15)))
     return soft(shape + fields.roughness() * fields.uniform(0, 1), sigma) * texture.exp()
 
 
 def _with_opacity(light: Tensor, profile: Tensor, tooth: Tensor, fields: Fields) -> tuple[Tensor, Tensor]:
     """Brighter, and mostly less yellow too: porous enamel hides the dentine."""
-    depth = fields.log_uniform(0.07, 0.5)
-    whitening = fields.uniform(-0.15, 1.2).clamp(min=0) * torch.tensor([-0.35, 0, 1]).view(1, 3, 1, 1)
+    depth = fields.log_uniform(0.08, 0.5)
+    whitening = torch.where(fields.chance(0.7), fields.uniform(-0.3, 1), fields.uniform(0, 0.35) / depth)
+    whitening = whitening.clamp(min=0) * torch.cat(
+        [fields.uniform(-0.9, -0.2), 0 * depth, fields.uniform(0.7, 1)], 1
+    )
     colour = torch.where(fields.chance(0.5), blurred(profile), profile)  # JPEG halves the colour's detail
-    gain = 1 + depth * (profile + whitening * colour)
     level = _mean(light, tooth)[:, 1:2]
+    evened = (level / light[:, 1:2].clamp(min=1e-3)).clamp(0.5, 2) ** fields.uniform(-0.7, 1).clamp(min=0)
+    gain = 1 + depth * evened * (profile + whitening * colour)
     exposure = (fields.uniform(0.8, 1) / (level * (1 + depth) * 1.15)).clamp(max=1)
-    return light * gain * exposure, soft(profile - 0.5, 0.04)
+    # Where a lesion has broken down, its deepest part is stained and only a halo is white.
+    broken = blurred(profile, 1.5) + 0.08 * fields.noise(12) - fields.uniform(0.85, 1)
+    stain = soft(broken, 0.04) * fields.chance(0.08)
+    gain = gain * (-stain * fields.uniform(0.4, 1.5) * torch.tensor([0.7, 1, 1.4]).view(1, 3, 1, 1)).exp()
+    return light * gain * exposure, soft(profile - 0.5, 0.04) * (1 - 2 * stain).clamp(min=0)
 
 
 def _with_loss(light: Tensor, profile: Tensor, _: Tensor, fields: Fields) -> tuple[Tensor, Tensor]:
@@ -118,6 +159,19 @@ def _with_plaque(light: Tensor, tooth: Tensor, fields: Fields, fluorescence: boo
     return light * (film * change).exp(), torch.zeros_like(film)
 
 
+def _with_shine(light: Tensor, tooth: Tensor, fields: Fields) -> tuple[Tensor, Tensor]:
+    """The image of a window or a soft box: upright, and streaked by the enamel's ridges."""
+    x, y = fields.turned(fields.uniform(-20, 20), fields.uniform(-10, 12), 0.25)
+    x = x + y**2 * fields.uniform(-0.012, 0.012) + fields.noise(20, 6) * fields.uniform(0, 0.7)
+    half_width, half_height = fields.log_uniform(1.5, 8), fields.uniform(10, 22)
+    shine = soft(
+        half_width * (1 - y / half_height * fields.uniform(-0.7, 0.7)) - x.abs(), fields.uniform(0.6, 2)
+    )
+    shine = shine * soft(half_height - y.abs(), fields.uniform(1, 6)) * tooth * fields.chance(0.1)
+    shine = shine * (fields.noise(4, 24) * fields.uniform(0.1, 0.4)).exp() * fields.log_uniform(0.05, 0.6)
+    return light + shine * _mean(light, tooth)[:, 1:2], soft(shine - 0.3, 0.02)
+
+
 def _with_glare(light: Tensor, tooth: Tensor, fields: Fields, fluorescence: bool) -> tuple[Tensor, Tensor]:
     sparkle = fields.patch(1.5, 7) + fields.noise(32) * fields.uniform(0.3, 3) + fields.noise(8, 24)
     glare = soft(sparkle, fields.uniform(0.4, 1)) * fields.chance(0.05 if fluorescence else 0.15)
@@ -141,6 +195,6 @@ def _with_appliance(
 
 def _photographed(light: Tensor, fields: Fields, fluorescence: bool) -> Tensor:
     rgb = light.clamp(1e-5, 1) ** (1 / _GAMMA)
-    rgb = torch.lerp(rgb, blurred(rgb), fields.uniform(-0.7, 0.8))
+    rgb = torch.lerp(rgb, blurred(rgb, fields.uniform(0.6, 1.6)), fields.uniform(-0.9, 0.9))
     grain = torch.randn(fields.count, 1, SIDE, SIDE) + 0.5 * torch.randn_like(rgb)
     return (rgb + grain * fields.log_uniform(0.0005, 0.008)).clamp(0, 1)

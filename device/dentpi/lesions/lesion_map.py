@@ -14,4 +14,5 @@ class LesionMap:
 
     marked: Mask
     judged: Mask  # enamel that could be seen: no glare, deep shadow or tooth edge
-    contrast_percent: NDArray[np.float32]  # departure from sound enamel; fluorescence loss is negative
+    contrast_percent: NDArray[np.float32]  # from sound enamel, on marked teeth; a loss is negative
+    suspected: Mask | None = None  # what is marked, and what only hints at a lesion

@@ -1,33 +1,41 @@
 """Whether an image was taken in the light that it is said to be."""
 
+from typing import Any
+
 import cv2
 import numpy as np
 from numpy.typing import NDArray
 
 from dentpi.findings.base import Problem
 from dentpi.findings.photo import Light
-from dentpi.teeth.mouth import Mouth
+from dentpi.teeth.colour import to_linear
+from dentpi.teeth.mouth import Mouth, Pixels
 
 NOT_FLUORESCENCE = Problem(
-    code="not-fluorescence",
+    code="not_fluorescence",
     advice="This was taken in room or white light: darken the room, and use the violet light and its filter.",
 )
 NOT_WHITE_LIGHT = Problem(
-    code="not-white-light",
+    code="not_white_light",
     advice="This looks like a fluorescence image: analyse it as one, or take a photo in white light.",
 )
 
+# Stray light of this share makes a loss read as much too shallow; more, if the lesion reflects it well.
+MAX_STRAY_LIGHT = 0.05
+
 # A logistic regression on `light_cues`: scripts/lesion_net/fit_light.py prints these.
-_WEIGHTS = np.array([-11.27, -14.53, -2.15, -6.29, 2.31])
-_BIAS = -13.19
+_WEIGHTS = np.array([-13.56, -11.54, -1.49, -1.51, 3.8, -8.87, 1.1, 4.15])
+_BIAS = 2.34
 _SURELY_FLUORESCENCE = 4.0  # log odds; an ordinary photo is refused only on strong evidence
+_GREEN_TEETH = 0.72  # red over green, as behind a narrow filter; the greenest training photo has 0.84
 _LOOK_PX = 256
 
 
 def light_problem(mouth: Mouth, light: Light) -> Problem | None:
     if not mouth.labels.any():
         return None
-    log_odds = light_cues(mouth) @ _WEIGHTS + _BIAS
+    cues = light_cues(mouth)
+    log_odds = np.inf if cues[0] < np.log(_GREEN_TEETH) else cues @ _WEIGHTS + _BIAS
     if light == "fluorescence":
         return NOT_FLUORESCENCE if log_odds < 0 else None
     return NOT_WHITE_LIGHT if log_odds > _SURELY_FLUORESCENCE else None
@@ -41,12 +49,21 @@ def light_cues(mouth: Mouth) -> NDArray[np.float64]:
     teeth = cv2.resize(np.minimum(mouth.labels, 1), size, interpolation=cv2.INTER_NEAREST)
     near = (cv2.dilate(teeth, np.ones((17, 17))) > cv2.dilate(teeth, np.ones((5, 5)))).view(np.uint8)
     red, green, blue = np.add(cv2.mean(rgb, teeth)[:3], 5)
-    gum_red = cv2.mean(rgb, near)[0] + 5
-    glints = cv2.morphologyEx(rgb[..., 1], cv2.MORPH_TOPHAT, np.ones((5, 5)))
-    brightest = [
-        np.quantile(glints[where > 0], 0.995) if where.any() else 0
-        for where in (cv2.erode(teeth, np.ones((5, 5))), near)
-    ]
-    return np.log(
-        [red / green, max(blue / green, 0.7), gum_red / green, *(np.divide(brightest, green) + 0.03)]
-    )
+    gum_red, gum_green, _ = np.add(cv2.mean(rgb, near)[:3], 5)
+    glints = cv2.morphologyEx(rgb, cv2.MORPH_TOPHAT, np.ones((5, 5)))
+    white, violet = glints[..., 1], cv2.subtract(glints[..., 2], glints[..., 1])
+    enamel = cv2.erode(teeth, np.ones((7, 7)))
+
+    def peak(plane: NDArray[Any], where: NDArray[Any], share: float) -> float:
+        return float(np.quantile(plane[where > 0], share) if where.any() else 0) / green + 0.01
+
+    colours = [red / green, max(blue / green, 0.8), gum_red / green, gum_green / green]
+    peaks = [peak(white, enamel, 0.7), peak(white, enamel, 0.99), peak(white, near, 0.9)]
+    return np.log([*colours, *peaks, peak(violet, near | enamel, 0.997)])
+
+
+def stray_light_problem(lit: Mouth, unlit_rgb: Pixels) -> Problem | None:
+    """For a camera: `unlit_rgb` is the same view and exposure as `lit.rgb`, with the violet light off."""
+    teeth = np.minimum(lit.labels, 1)
+    stray, whole = (cv2.mean(to_linear(rgb), teeth)[1] for rgb in (unlit_rgb, lit.rgb))
+    return NOT_FLUORESCENCE if stray > MAX_STRAY_LIGHT * whole else None

@@ -27,6 +27,9 @@ class Tile:
         spread = cv2.resize(plane if self.upper else plane[::-1], (width + 2 * x, height + 2 * y))
         return spread[y : y + height, x : x + width]
 
+    def mask_in_window(self, mask: Mask) -> Mask:
+        return np.asarray((self.in_window(mask * np.uint8(255)) > 127) & self.tooth)
+
 
 def cut_tile(mouth: Mouth, tooth: Tooth, tile_px: int = TILE_PX, tooth_px: int = TOOTH_PX) -> Tile:
     left, top, right, bottom = tooth.box
