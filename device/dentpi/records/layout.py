@@ -21,10 +21,17 @@ class Entry(ExamSummary):
     state: State
     sha256: str | None  # of the manifest, once sealed
     request_key: str | None = Field(exclude=True)
+    incomplete: bool = False
 
     @classmethod
     def of(cls, exam: Exam, state: State, manifest_sha256: str | None = None) -> Self:
-        return cls(**dict(exam.summary()), state=state, sha256=manifest_sha256, request_key=exam.request_key)
+        return cls(
+            **dict(exam.summary()),
+            state=state,
+            sha256=manifest_sha256,
+            request_key=exam.request_key,
+            incomplete=exam.incomplete,
+        )
 
 
 class Damage(Record):

@@ -124,12 +124,13 @@ class ExamStore:
         for name, content in new_files.items():
             write_durably(folder / name, content)
         exam_folder.write_draft(folder, exam)
-        self._index[exam.id] = Entry.of(exam, "open")
+        self._replace_entry(Entry.of(exam, "open"))
 
-    def seal(self, exam_id: UUID, moment: Moment) -> Entry:
+    def seal(self, exam_id: UUID, moment: Moment, *, incomplete: bool = False) -> Entry:
         """One rename seals an exam; sealing it again changes nothing."""
         if self.entry(exam_id).state == "open":
-            folder, exam = self._folder(exam_id), self.exam(exam_id).model_copy(update={"sealed": moment})
+            folder = self._folder(exam_id)
+            exam = self.exam(exam_id).model_copy(update={"sealed": moment, "incomplete": incomplete})
             exam_folder.remove_strays(folder, exam)
             digest = exam_folder.write_manifest(folder, exam)
             self._move(folder, self._layout.sealed, Entry.of(exam, "pending", digest))
@@ -142,12 +143,29 @@ class ExamStore:
     def keep_receipt(self, receipt: Receipt) -> None:
         entry = self.entry(receipt.exam_id)
         write_durably(self._layout.receipt(entry.id), receipt.model_dump_json(indent=1).encode())
-        self._index[entry.id] = entry.model_copy(update={"state": "sent"})
+        self._replace_entry(entry.model_copy(update={"state": "sent"}))
+
+    def remove(self, exam_id: UUID) -> None:
+        """One rename removes an exam; if the rest is cut short, the next start finishes it."""
+        doomed = self._layout.open / f".{exam_id}.partial"
+        with self._moving:
+            folder = self._folder(exam_id)
+            folder.rename(doomed)
+            del self._index[exam_id]
+        sync_folder(folder.parent)
+        self._layout.receipt(exam_id).unlink(missing_ok=True)
+        shutil.rmtree(doomed)
+        sync_folder(self._layout.open)
 
     def set_aside(self, exam_id: UUID, reason: str) -> None:
         with self._moving:
             self._set_aside(self._folder(exam_id), reason)
             del self._index[exam_id]
+
+    def _replace_entry(self, entry: Entry) -> None:
+        with self._moving:
+            self.entry(entry.id)  # raises if another thread has removed it meanwhile
+            self._index[entry.id] = entry
 
     def _folder(self, exam_id: UUID) -> Path:
         parent = self._layout.open if self.entry(exam_id).state == "open" else self._layout.sealed
