@@ -1,68 +1,111 @@
-"""The exams that the hub holds."""
+"""The exams that the hub holds. Every list is read along an index, a page at a time."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from datetime import datetime
+from functools import partial
+from typing import Any
 from uuid import UUID
 
-from sqlalchemy import Engine, select
+from sqlalchemy import Engine, Select, select, true
 
 from dentpi.findings.exam import MANIFEST, Exam, ExamSummary, StoredFile
 from dentpi.records.exam_folder import DamageError, sha256
+from dentpi.records.source import HeldExam
 from dentpi.records.store import UnknownExamError
-from dentpi_hub.database import StoredTime
-from dentpi_hub.storage import FolderStorage
+from dentpi_hub.database import batches
+from dentpi_hub.storage import Storage
 from dentpi_hub.tables import exams, stations, uploads
+from dentpi_hub.triage import RANKS, Visit, visits_of
 
-_LISTED = select(exams, uploads.c.sha256, stations.c.name.label("station")).select_from(
-    exams.join(uploads).join(stations)
-)
+_LISTED = select(
+    *(column for column in exams.c if column.name != "outcome"),
+    uploads.c.sha256,
+    stations.c.name.label("station"),
+).select_from(exams.join(uploads).outerjoin(stations))
 _DAMAGED = "is damaged at the hub: restore it from a backup, or delete its receipt on the station and restart"
 
 
 class ListedExam(ExamSummary):
-    opened: StoredTime
     arrival: int
-    received: StoredTime
-    station: str
+    received: datetime
+    station: str | None
     sha256: str
+    voided: bool
+    waiting: bool
+    rank: int
+    graders: int | None
 
 
 class Archive:
-    def __init__(self, database: Engine, storage: FolderStorage) -> None:
+    def __init__(self, database: Engine, storage: Storage) -> None:
         self._database, self._storage = database, storage
 
     def newest(self, count: int, before: int | None = None, patient: str = "") -> list[ListedExam]:
         query = _LISTED.order_by(exams.c.arrival.desc()).limit(count)
         if before is not None:
             query = query.where(exams.c.arrival < before)
-        if patient:
-            query = query.where(exams.c.patient == patient)
+        return self._listed(query.where(exams.c.patient == patient) if patient else query)
+
+    def worklist(self, count: int, rank: int = 0, after: int = 0) -> list[ListedExam]:
+        """Worst first, then whoever has waited longest; from `after` on, within `rank`."""
+        found: list[ListedExam] = []
+        for each in range(rank, len(RANKS)):
+            query = _LISTED.where(
+                exams.c.waiting == true(),
+                exams.c.rank == each,
+                exams.c.arrival > (after if each == rank else 0),
+            )
+            found += self._listed(query.order_by(exams.c.arrival).limit(count - len(found)))
+        return found
+
+    def visits(self, site: str, patient: str) -> list[Visit]:
         with self._database.begin() as connection:
-            return [ListedExam(**row) for row in connection.execute(query).mappings()]
+            return visits_of(connection, site, patient)
 
     def __iter__(self) -> Iterator[ListedExam]:
         """Oldest first, a page at a time, so that a slow reader holds no lock."""
         arrival = 0
-        while True:
-            query = _LISTED.where(exams.c.arrival > arrival).order_by(exams.c.arrival).limit(1000)
-            with self._database.begin() as connection:
-                rows = connection.execute(query).mappings().all()
-            if not rows:
-                return
-            yield from (ListedExam(**row) for row in rows)
-            arrival = rows[-1]["arrival"]
+        while page := self._listed(
+            _LISTED.where(exams.c.arrival > arrival).order_by(exams.c.arrival).limit(1000)
+        ):
+            yield from page
+            arrival = page[-1].arrival
+
+    def corrected(self, *, site: str | None = None, simulated: bool = False) -> Iterator[HeldExam]:
+        """Without the voided, and each under the person that it was moved to."""
+        for listed in self:
+            if not listed.voided and site in (None, listed.site) and (simulated or not listed.simulated):
+                yield self.held(listed.id)
+
+    def held(self, exam_id: UUID) -> HeldExam:
+        listed, exam = self.exam(exam_id)
+        person = {"site": listed.site, "patient": listed.patient}
+        return HeldExam(exam.model_copy(update=person), partial(self.file, exam_id))
+
+    def received_before(self, exam_ids: Sequence[UUID], time: datetime) -> dict[UUID, bool]:
+        """For each of these that is here."""
+        query = select(exams.c.id, exams.c.received <= time)
+        with self._database.begin() as connection:
+            return {
+                exam_id: bool(is_before)
+                for batch in batches(exam_ids)
+                for exam_id, is_before in connection.execute(query.where(exams.c.id.in_(batch)))
+            }
 
     def exam(self, exam_id: UUID) -> tuple[ListedExam, Exam]:
-        with self._database.begin() as connection:
-            row = connection.execute(_LISTED.where(exams.c.id == exam_id)).mappings().first()
-        if row is None:
-            raise UnknownExamError(exam_id)
-        manifest = self._storage.get(exam_id, MANIFEST)
-        if manifest is None or sha256(manifest) != row["sha256"]:
-            raise DamageError(f"This exam {_DAMAGED}")
-        return ListedExam(**row), Exam.model_validate_json(manifest)
+        for listed in self._listed(_LISTED.where(exams.c.id == exam_id)):
+            manifest = self._storage.get(exam_id, MANIFEST)
+            if manifest is None or sha256(manifest) != listed.sha256:
+                raise DamageError(f"Exam {exam_id} {_DAMAGED}")
+            return listed, Exam.model_validate_json(manifest)
+        raise UnknownExamError(exam_id)
 
     def file(self, exam_id: UUID, file: StoredFile) -> bytes:
         content = self._storage.get(exam_id, file.name)
         if content is None or not file.matches(content):
-            raise DamageError(f"{file.name} {_DAMAGED}")
+            raise DamageError(f"{file.name} of exam {exam_id} {_DAMAGED}")
         return content
+
+    def _listed(self, query: Select[Any]) -> list[ListedExam]:
+        with self._database.begin() as connection:
+            return [ListedExam(**row) for row in connection.execute(query).mappings()]

@@ -1,26 +1,94 @@
-"""Open the hub's database, migrated to this version."""
+"""Open the hub's database, migrated to this version. Only this module tells SQLite from PostgreSQL."""
 
 import sqlite3
-from datetime import UTC, datetime
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from pathlib import Path
-from typing import Annotated
+from typing import TypeVar
 
 from alembic import command
 from alembic.config import Config
 from alembic.util import CommandError
-from pydantic import AfterValidator
-from sqlalchemy import URL, Connection, Engine, create_engine, event
-from sqlalchemy.exc import DatabaseError
+from sqlalchemy import URL, Connection, Engine, Insert, create_engine, event, func, make_url, select
+from sqlalchemy.exc import ArgumentError, DatabaseError, IntegrityError
 
-from dentpi.errors import DentpiError
+from dentpi.errors import DentpiError, InputError, MissingExtraError
+from dentpi.webcore.serving import is_loopback
+from dentpi_hub.tables import metadata
 
-# SQLite keeps no time zone; everything stored is UTC.
-StoredTime = Annotated[
-    datetime, AfterValidator(lambda time: time if time.tzinfo else time.replace(tzinfo=UTC))
-]
+Item = TypeVar("Item")
+_MIGRATION_LOCK = int.from_bytes(b"dentpi")
 
 
-def open_database(path: Path) -> Engine:
+def open_database(place: Path | str) -> Engine:
+    """A SQLite file, or a PostgreSQL address."""
+    engine = _sqlite(place) if isinstance(place, Path) else _postgresql(place)
+    name = place if isinstance(place, Path) else engine.url.render_as_string(hide_password=True)
+    config = Config()
+    config.set_main_option("script_location", "dentpi_hub:migrations")
+    try:
+        with engine.begin() as connection:
+            if connection.dialect.name == "postgresql":  # workers may start together
+                connection.execute(select(func.pg_advisory_xact_lock(_MIGRATION_LOCK)))
+            config.attributes["connection"] = connection
+            command.upgrade(config, "head")
+    except DatabaseError as error:
+        cause = str(error.orig).partition("\n")[0]
+        raise DentpiError(
+            f"Cannot use {name} ({cause}): check that it can be written to, or restore it from a backup"
+        ) from None
+    except CommandError:
+        raise DentpiError(f"{name} was written by a newer dentpi: upgrade dentpi") from None
+    return engine
+
+
+def insert_once(database: Engine, row: Insert) -> bool:
+    """The unique key decides between requests that race."""
+    with suppress(IntegrityError):
+        with database.begin() as connection:
+            connection.execute(row)
+        return True
+    return False
+
+
+def batches(items: Sequence[Item], size: int = 500) -> Iterator[Sequence[Item]]:
+    """A statement takes only so many parameters."""
+    return (items[start : start + size] for start in range(0, len(items), size))
+
+
+def snapshot(database: Engine) -> Engine:
+    """Each of its transactions sees one moment."""
+    is_postgresql = database.dialect.name == "postgresql"
+    return database.execution_options(isolation_level="REPEATABLE READ") if is_postgresql else database
+
+
+def continue_numbering(connection: Connection) -> None:
+    """After rows were inserted with their own numbers."""
+    for table in metadata.sorted_tables if connection.dialect.name == "postgresql" else ():
+        if (column := table.autoincrement_column) is not None:
+            sequence = func.pg_get_serial_sequence(table.name, column.name)
+            connection.execute(select(func.setval(sequence, func.max(column))))
+
+
+def _postgresql(address: str) -> Engine:
+    try:
+        url = make_url(address)
+    except (ArgumentError, ValueError):
+        url = URL.create("")
+    if url.drivername not in ("postgresql", "postgres"):
+        raise InputError("hub.toml: database: give postgresql://user:password@host/name")
+    host = str(url.query.get("host") or url.host or "/")
+    if not (host.startswith("/") or is_loopback(host) or "sslmode" in url.query):
+        url = url.update_query_dict({"sslmode": "verify-full"})
+    try:
+        return create_engine(
+            url.set(drivername="postgresql+psycopg"), hide_parameters=True, pool_pre_ping=True
+        )
+    except ModuleNotFoundError:
+        raise MissingExtraError("hub") from None
+
+
+def _sqlite(path: Path) -> Engine:
     engine = create_engine(
         URL.create("sqlite", database=str(path)),
         connect_args={"timeout": 30, "isolation_level": None},
@@ -28,18 +96,6 @@ def open_database(path: Path) -> Engine:
     )
     event.listen(engine, "connect", _configure)
     event.listen(engine, "begin", _begin)
-    config = Config()
-    config.set_main_option("script_location", "dentpi_hub:migrations")
-    try:
-        with engine.begin() as connection:
-            config.attributes["connection"] = connection
-            command.upgrade(config, "head")
-    except DatabaseError as error:
-        raise DentpiError(
-            f"Cannot use {path} ({error.orig}): check its permissions, or restore it from a backup"
-        ) from None
-    except CommandError:
-        raise DentpiError(f"{path} was written by a newer dentpi: upgrade dentpi") from None
     return engine
 
 
@@ -48,6 +104,7 @@ def _configure(connection: sqlite3.Connection, _: object) -> None:
     connection.execute("PRAGMA journal_mode = TRUNCATE")
     connection.execute("PRAGMA synchronous = FULL")
     connection.execute("PRAGMA foreign_keys = ON")
+    connection.execute("PRAGMA secure_delete = ON")  # an erased code must not linger in a free page
 
 
 def _begin(connection: Connection) -> None:

@@ -1,40 +1,116 @@
 """A hub's parts, opened on its data folder."""
 
+import secrets
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
+from uuid import uuid4
 
-from dentpi.errors import InputError
+from sqlalchemy import Engine, insert, select
+
+from dentpi.errors import InputError, MissingExtraError
 from dentpi.records.lock import make_private_folder
+from dentpi.sync.keys import KEY_BYTES, HubKey
+from dentpi_hub import settings
 from dentpi_hub.archive import Archive
-from dentpi_hub.database import open_database
+from dentpi_hub.audit import Audit
+from dentpi_hub.corrections import Corrections
+from dentpi_hub.database import insert_once, open_database
+from dentpi_hub.erasures import Erasures
+from dentpi_hub.exchange import Exchange
+from dentpi_hub.grading import Grading
 from dentpi_hub.intake import Intake
+from dentpi_hub.publications import Publications
 from dentpi_hub.stations import Stations
-from dentpi_hub.storage import FolderStorage
+from dentpi_hub.storage import FolderStorage, Storage
+from dentpi_hub.tables import identity
+from dentpi_hub.users import Users
 
 
 @dataclass(frozen=True)
 class Hub:
+    config: settings.HubConfig
     token_file: Path
+    database: Engine
+    storage: Storage
+    key: HubKey
     stations: Stations
+    users: Users
+    audit: Audit
     intake: Intake
     archive: Archive
+    corrections: Corrections
+    erasures: Erasures
+    grading: Grading
+    publications: Publications
+    exchange: Exchange
+
+
+def is_hub_folder(data_dir: Path) -> bool:
+    return any((data_dir / name).exists() for name in ("hub.sqlite", settings.FILE_NAME))
+
+
+@contextmanager
+def open_stores(data_dir: Path) -> Iterator[tuple[Engine, Storage]]:
+    make_private_folder(data_dir)
+    config = settings.read_config(data_dir)
+    storage = _s3(config.s3) if config.s3 else FolderStorage(data_dir / "files")
+    database = open_database(
+        config.database.get_secret_value() if config.database else data_dir / "hub.sqlite"
+    )
+    try:
+        yield database, storage
+    finally:
+        database.dispose()
 
 
 @contextmanager
 def open_hub(data_dir: Path, *, create: bool = True) -> Iterator[Hub]:
-    """Several processes may have one folder open: the database orders their changes."""
-    if not (create or (data_dir / "hub.sqlite").exists()):
+    """Several processes may have one hub open: the database orders their changes."""
+    if not (create or is_hub_folder(data_dir)):
         raise InputError(f'There is no hub in {data_dir}: give the --data-dir of "dentpi hub serve"')
-    make_private_folder(data_dir)
-    database, storage = open_database(data_dir / "hub.sqlite"), FolderStorage(data_dir / "files")
-    try:
+    with open_stores(data_dir) as (database, storage):
+        key = _key(database, storage)
+        stations, archive = Stations(database, key), Archive(database, storage)
+        erasures, publications = Erasures(database, storage, key), Publications(database, storage)
+        intake = Intake(database, storage, erasures)
+        erasures.finish_all()
         yield Hub(
-            data_dir / "admin.token",
-            Stations(database),
-            Intake(database, storage),
-            Archive(database, storage),
+            config=settings.read_config(data_dir),
+            token_file=data_dir / "admin.token",
+            database=database,
+            storage=storage,
+            key=key,
+            stations=stations,
+            users=Users(database),
+            audit=Audit(database),
+            intake=intake,
+            archive=archive,
+            corrections=Corrections(database, erasures),
+            erasures=erasures,
+            grading=Grading(database),
+            publications=publications,
+            exchange=Exchange(database, key, stations, intake, archive, erasures, publications),
         )
-    finally:
-        database.dispose()
+
+
+def _key(database: Engine, storage: Storage) -> HubKey:
+    with database.begin() as connection:
+        seed = connection.scalar(select(identity.c.seed))
+    if seed:
+        return HubKey(bytes.fromhex(seed))
+    if storage.folders():
+        raise InputError(
+            'The hub has files but an empty database: check hub.toml, or run "dentpi hub restore"'
+        )
+    insert_once(database, insert(identity).values(id=1, seed=secrets.token_hex(KEY_BYTES), epoch=uuid4()))
+    return _key(database, storage)
+
+
+def _s3(s3: settings.S3Settings) -> Storage:
+    try:
+        from dentpi_hub.s3 import S3Storage
+    except ModuleNotFoundError:
+        raise MissingExtraError("hub") from None
+    return S3Storage(s3)

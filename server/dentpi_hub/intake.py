@@ -1,24 +1,29 @@
 """Take in an exam exactly once: its manifest claims the id, its files follow, and then it is listed."""
 
+from collections.abc import Mapping
 from contextlib import suppress
 from datetime import UTC, datetime
 from functools import lru_cache
 from uuid import UUID
 
 from pydantic import ValidationError
-from sqlalchemy import Engine, Insert, insert, select
+from sqlalchemy import Engine, insert, select
 from sqlalchemy.exc import IntegrityError
 
 from dentpi.errors import DentpiError, InputError
 from dentpi.findings.exam import FORMAT_VERSION, MANIFEST, Exam, FormatVersion, Receipt
+from dentpi.findings.outcome import Outcome
 from dentpi.records.exam_folder import sha256
+from dentpi.sync.parcels import MAX_EXAM_BYTES
 from dentpi.sync.protocol import Standing
-from dentpi_hub.storage import FolderStorage
+from dentpi_hub.database import insert_once
+from dentpi_hub.erasures import Erasures
+from dentpi_hub.grading import teeth_to_grade
+from dentpi_hub.storage import Storage
 from dentpi_hub.tables import exams, uploads
+from dentpi_hub.triage import rank_again, rank_of
 
-# Well above a real exam: a mouth photo is about 1 MB, and a reading with its record under 0.1 MB.
-MAX_FILE_BYTES = 32_000_000
-MAX_EXAM_BYTES = 500_000_000
+MAX_FILE_BYTES = 32_000_000  # a mouth photo is about 1 MB
 
 
 class ConflictError(DentpiError):
@@ -38,45 +43,77 @@ class NotOfferedError(DentpiError):
 
 
 class Intake:
-    def __init__(self, database: Engine, storage: FolderStorage) -> None:
-        self._database, self._storage = database, storage
+    def __init__(self, database: Engine, storage: Storage, erasures: Erasures) -> None:
+        self._database, self._storage, self._erasures = database, storage, erasures
 
-    def offer(self, station: int, exam_id: UUID, manifest: bytes) -> Standing:
+    def offer(self, station: int | None, exam_id: UUID, manifest: bytes) -> Standing:
         """Files are hashed as they lie in storage, so offering an exam again also repairs it."""
         exam, digest = _parse(manifest), sha256(manifest)
         if exam.id != exam_id:
             raise InputError("The manifest is of another exam: send it to its own id")
-        self._insert_once(insert(uploads).values(exam_id=exam_id, sha256=digest, station=station))
-        with self._database.begin() as connection:
-            if connection.scalar(select(uploads.c.sha256).where(uploads.c.exam_id == exam_id)) != digest:
-                raise ConflictError(
-                    "The hub holds a different exam with this id: keep both copies, and tell the hub's keeper"
-                )
+        self._erasures.refuse_if_erased(exam)
+        self._claim(station, exam, digest)
         if self._storage.get(exam_id, MANIFEST) != manifest:
             self._storage.put(exam_id, MANIFEST, manifest)
         missing = tuple(
             name for name, file in exam.files.items() if not file.matches(self._storage.get(exam_id, name))
         )
+        if not missing:
+            self._list(exam)
+        self._erasures.refuse_if_erased(exam)  # again, in case an erasure passed by meanwhile
         if missing:
             return Standing(missing=missing, receipt=None)
-        self._insert_once(insert(exams).values(**dict(exam.summary()), received=datetime.now(UTC)))
         with self._database.begin() as connection:  # no receipt unless the row is really there
             connection.execute(select(exams.c.arrival).where(exams.c.id == exam_id)).one()
         return Standing(missing=(), receipt=Receipt(exam_id=exam_id, sha256=digest))
 
     def put_file(self, exam_id: UUID, name: str, content: bytes) -> None:
         manifest = self._storage.get(exam_id, MANIFEST)
-        file = _parse(manifest).files.get(name) if manifest else None
-        if file is None:
+        if manifest is None or name not in (exam := _parse(manifest)).files:
             raise NotOfferedError("No manifest lists this file: send the exam's manifest first")
-        if not file.matches(content):
+        if not exam.files[name].matches(content):
             raise GarbledError(f"{name} changed on its way to the hub: send it again")
         self._storage.put(exam_id, name, content)
+        self._erasures.refuse_if_erased(exam)
 
-    def _insert_once(self, row: Insert) -> None:
-        """The unique key decides between requests that race."""
+    def take_whole(self, station: int, exam_id: UUID, files: Mapping[str, bytes]) -> Receipt:
+        manifest = files.get(MANIFEST, b"")
+        for name in self.offer(station, exam_id, manifest).missing:
+            self.put_file(exam_id, name, files.get(name, b""))
+        if (receipt := self.offer(station, exam_id, manifest).receipt) is None:
+            raise GarbledError("The hub's storage did not keep this exam's files: check it, and try again")
+        return receipt
+
+    def _claim(self, station: int | None, exam: Exam, digest: str) -> None:
+        person = self._erasures.person(exam.site, exam.patient)
+        row = {
+            "exam_id": exam.id,
+            "sha256": digest,
+            "station": station,
+            "person": person,
+            "sealed_person": person,
+        }
+        if insert_once(self._database, insert(uploads).values(row)):
+            return
+        with self._database.begin() as connection:
+            if connection.scalar(select(uploads.c.sha256).where(uploads.c.exam_id == exam.id)) != digest:
+                raise ConflictError(
+                    "The hub holds a different exam with this id: keep both copies, and tell the hub's keeper"
+                )
+
+    def _list(self, exam: Exam) -> None:
+        outcome = Outcome.of(exam)
+        row = dict(exam.summary()) | {
+            "received": datetime.now(UTC),
+            "outcome": outcome.model_dump_json(exclude_defaults=True),
+            "voided": False,
+            "waiting": True,
+            "rank": rank_of(outcome),
+            "graders": 0 if teeth_to_grade(exam) else None,
+        }
         with suppress(IntegrityError), self._database.begin() as connection:
-            connection.execute(row)
+            connection.execute(insert(exams), row)
+            rank_again(connection, exam.site, exam.patient)
 
 
 @lru_cache(maxsize=8)  # each of an exam's files is checked against the same manifest

@@ -3,14 +3,16 @@
 import secrets
 from datetime import UTC, datetime, timedelta
 
-from pydantic import TypeAdapter, ValidationError
-from sqlalchemy import Engine, insert, or_, select, update
+from pydantic import Json
+from sqlalchemy import ColumnElement, Engine, insert, or_, select, update
 
 from dentpi.errors import DentpiError, InputError
 from dentpi.findings.base import Record
-from dentpi.findings.exam import Code
 from dentpi.records.exam_folder import sha256
-from dentpi_hub.database import StoredTime
+from dentpi.sync.keys import HubKey, Token
+from dentpi.sync.protocol import Report
+from dentpi_hub import audit
+from dentpi_hub.names import checked
 from dentpi_hub.tables import stations
 
 _SEEN_WITHIN = timedelta(minutes=1)  # finer would cost a disk write for each request
@@ -23,20 +25,22 @@ class UnknownTokenError(DentpiError):
 class Station(Record):
     name: str
     revoked: bool
-    last_seen: StoredTime | None
+    last_seen: datetime | None
+    report: Json[Report] | None
+    reported: datetime | None
+    clone_seen: datetime | None
 
 
 class Stations:
-    def __init__(self, database: Engine) -> None:
-        self._database = database
+    def __init__(self, database: Engine, key: HubKey) -> None:
+        self._database, self._key = database, key
 
     def add(self, name: str) -> str:
         """Returns the token. A revoked station gets a new one."""
-        try:
-            name = TypeAdapter(Code).validate_python(name)
-        except ValidationError:
-            raise InputError("A station's name is 1 to 64 printable characters: choose another") from None
-        token = secrets.token_hex(32)  # too random to guess, so a fast hash protects it
+        name = checked(name, "A station's name")
+        token = Token(
+            f"{secrets.token_hex(32)}.{self._key.public}"
+        )  # too random to guess: a fast hash will do
         with self._database.begin() as connection:
             known = connection.execute(select(stations).where(stations.c.name == name)).first()
             if known and known.token_sha256:
@@ -44,20 +48,45 @@ class Stations:
                     f'There is already a station "{name}": choose another name, or revoke-station it first'
                 )
             change = update(stations).where(stations.c.id == known.id) if known else insert(stations)
-            connection.execute(change.values(name=name, token_sha256=sha256(token.encode())))
-        return token
+            connection.execute(
+                change.values(
+                    name=name, token_sha256=token.sha256, public_key=token.public_key, clone_seen=None
+                )
+            )
+            audit.record(connection, audit.COMMAND_LINE, "add station", detail=name)
+        return token.text
 
-    def revoke(self, name: str) -> None:
+    def revoke(self, name: str, actor: str = audit.COMMAND_LINE) -> None:
+        name = checked(name, "A station's name")
         with self._database.begin() as connection:
-            change = update(stations).where(stations.c.name == name).values(token_sha256=None)
+            change = (
+                update(stations).where(stations.c.name == name).values(token_sha256=None, public_key=None)
+            )
             if not connection.execute(change).rowcount:
                 raise InputError(f'There is no station "{name}": see "dentpi hub stations"')
+            audit.record(connection, actor, "revoke station", detail=name)
 
     def identify(self, token: str) -> int:
+        return self._seen(stations.c.token_sha256 == sha256(token.encode()))
+
+    def identify_signer(self, public_key: str) -> int:
+        return self._seen(stations.c.public_key == public_key)
+
+    def keep_report(self, station: int, report: Report) -> None:
+        now, kept = datetime.now(UTC), report.model_copy(update={"erasures": (), "reminders": (), "held": ()})
+        values = {"clone_seen": now} if report.cloned else {"report": kept.model_dump_json(), "reported": now}
+        with self._database.begin() as connection:
+            connection.execute(update(stations).where(stations.c.id == station).values(values))
+
+    def all(self) -> list[Station]:
+        query = select(stations, stations.c.token_sha256.is_(None).label("revoked")).order_by(stations.c.name)
+        with self._database.begin() as connection:
+            return [Station(**row) for row in connection.execute(query).mappings()]
+
+    def _seen(self, is_holder: ColumnElement[bool]) -> int:
         now = datetime.now(UTC)
         with self._database.begin() as connection:
-            holder = select(stations.c.id).where(stations.c.token_sha256 == sha256(token.encode()))
-            station: int | None = connection.scalar(holder)
+            station: int | None = connection.scalar(select(stations.c.id).where(is_holder))
             if station is None:
                 raise UnknownTokenError(
                     'This station\'s token is unknown or revoked: get one with "dentpi hub add-station"'
@@ -67,8 +96,3 @@ class Stations:
             )
             connection.execute(update(stations).where(stations.c.id == station, stale).values(last_seen=now))
         return station
-
-    def all(self) -> list[Station]:
-        query = select(stations, stations.c.token_sha256.is_(None).label("revoked")).order_by(stations.c.name)
-        with self._database.begin() as connection:
-            return [Station(**row) for row in connection.execute(query).mappings()]

@@ -1,11 +1,17 @@
 """A real hub on loopback, behind a link that can be made to fail."""
 
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from types import SimpleNamespace
 
+import httpx
+
+from dentpi.sync.hooks import Hooks
+from dentpi.sync.protocol import Health
 from dentpi.sync.settings import HubSettings
+from dentpi.sync.uploader import Uploader
 from dentpi.webcore.serving import WebSettings, serving
 from dentpi_hub.hub import open_hub
+from dentpi_hub.tables import metadata
 from dentpi_hub.web import hub_app
 
 
@@ -37,3 +43,34 @@ def running_hub(folder, port=0, **web):
                 settings=HubSettings(url=url, token_file=token_file, longest_wait_s=0.3),
                 ids=lambda: [exam.id for exam in hub.archive],
             )
+
+
+def client(hub, token=None):
+    """The keeper's, unless another token is given."""
+    headers = {"Authorization": f"Bearer {token or hub.token_file.read_text()}"}
+    return httpx.Client(base_url=hub.url, headers=headers, verify=False, trust_env=False)
+
+
+def hooks(data_dir, site="school", **more):
+    return Hooks(data_dir, lambda: Health(site=site, mode="chairside", simulated=False), **more)
+
+
+def sync(store, settings, station_hooks=None, **changes):
+    """A few rounds of a freshly started station. Gives its status."""
+    settings = settings.model_copy(update={"report_every_s": 1e-9, **changes})
+    with closing(Uploader(store, settings, station_hooks)) as uploader:
+        for _ in range(3 if station_hooks else 1):
+            uploader.drain()
+        return uploader.status()
+
+
+def everything_in(hub):
+    """Every row and every stored byte."""
+    with hub.database.begin() as connection:
+        rows = repr([connection.execute(table.select()).all() for table in metadata.sorted_tables])
+    stored = [
+        hub.storage.get(folder, name)
+        for folder in hub.storage.folders()
+        for name in hub.storage.names(folder)
+    ]
+    return b"".join([rows.encode(), *stored, *(path.read_bytes() for path in hub.folder.glob("hub.sqlite*"))])

@@ -1,40 +1,22 @@
 import json
 import socket
 
-import httpx
 import pytest
 from alembic.autogenerate import compare_metadata
 from alembic.migration import MigrationContext
 
 from dentpi.errors import DentpiError, InputError
-from dentpi.records.store import ExamStore
 from dentpi.sync.uploader import Uploader
-from dentpi_hub import web
-from dentpi_hub.database import open_database
 from dentpi_hub.hub import open_hub
 from dentpi_hub.intake import MAX_FILE_BYTES
 from dentpi_hub.tables import metadata
-from hub.running import running_hub
-from records.making import flip_a_bit, sealed_exam
+from dentpi_hub.web import pages
+from hub.exams import sealed_exam
+from hub.running import client, everything_in
 
 
-@pytest.fixture
-def hub(tmp_path):
-    with running_hub(tmp_path) as hub:
-        yield hub
-
-
-@pytest.fixture
-def store(tmp_path):
-    return ExamStore(tmp_path / "station")
-
-
-def client(hub, token):
-    return httpx.Client(base_url=hub.url, headers={"Authorization": f"Bearer {token}"}, verify=False)
-
-
-def test_the_migrations_give_exactly_the_tables(tmp_path):
-    with open_database(tmp_path / "hub.sqlite").connect() as connection:
+def test_the_migrations_give_exactly_the_tables(hub):
+    with hub.database.connect() as connection:
         assert compare_metadata(MigrationContext.configure(connection), metadata) == []
 
 
@@ -46,7 +28,7 @@ def test_a_damaged_database_gives_one_line_and_is_left_alone(tmp_path):
 
 
 def test_tokens_are_stored_hashed_and_names_are_not_taken_over(hub):
-    assert hub.station_token.encode() not in (hub.folder / "hub.sqlite").read_bytes()
+    assert hub.station_token[:64].encode() not in everything_in(hub)
     with pytest.raises(InputError, match="already a station"):
         hub.stations.add("van")
 
@@ -65,7 +47,7 @@ def test_a_stations_token_reads_nothing_and_the_keepers_sends_nothing(hub, store
             assert keeper.get(path).status_code == 200
         assert station.post("/sign-in", json={"token": hub.station_token}).status_code == 401
         assert keeper.put(f"/api/exams/{exam_id}", content=store.manifest(exam_id)[1]).status_code == 401
-        flip_a_bit(hub.folder / "files" / str(exam_id) / "001-raw.npz")
+        hub.storage.put(exam_id, "001-raw.npz", b"rot")
         assert "damaged" in keeper.get(f"/api/exams/{exam_id}/files/001-raw.npz").json()["detail"]
 
 
@@ -103,7 +85,7 @@ def test_a_bad_manifest_is_refused_and_leaves_nothing(hub, store, change, status
     with client(hub, hub.station_token) as station:
         answer = station.put(f"/api/exams/{exam_id}", json=manifest)
     assert (answer.status_code, words in answer.json()["detail"]) == (status, True)
-    assert not any((hub.folder / "files").iterdir())
+    assert hub.storage.folders() == []
 
 
 def test_an_oversized_request_is_refused_before_its_body(hub):
@@ -114,12 +96,12 @@ def test_an_oversized_request_is_refused_before_its_body(hub):
 
 
 def test_the_list_pages_and_finds_and_keeps_codes_as_text(hub, store, monkeypatch):
-    monkeypatch.setattr(web, "PAGE_LENGTH", 2)
+    monkeypatch.setattr(pages, "PAGE_LENGTH", 2)
     for patient in ("<b>A</b>", "B2", "C3"):
         sealed_exam(store, patient)
     Uploader(store, hub.settings).drain()
     with client(hub, hub.token_file.read_text()) as keeper:
-        first = keeper.get("/").text
-        assert first.index(">C3<") < first.index(">B2<") < first.index("/?before=2")
-        assert "&lt;b&gt;A&lt;/b&gt;" in keeper.get("/?before=2").text
-        assert ">C3<" not in keeper.get("/?patient=B2").text
+        first = keeper.get("/exams").text
+        assert first.index(">C3<") < first.index(">B2<") < first.index("/exams?before=2")
+        assert "&lt;b&gt;A&lt;/b&gt;" in keeper.get("/exams?before=2").text
+        assert ">C3<" not in keeper.get("/exams?patient=B2").text

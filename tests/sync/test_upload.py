@@ -16,8 +16,8 @@ from dentpi.records.store import ExamStore
 from dentpi.sync.client import HubClient
 from dentpi.sync.uploader import Uploader
 from end_to_end.processes import eventually
+from hub.exams import flip_a_bit, sealed_exam
 from hub.running import running_hub
-from records.making import flip_a_bit, sealed_exam
 
 
 @pytest.fixture

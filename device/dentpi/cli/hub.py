@@ -1,7 +1,10 @@
 """dentpi hub: receive exams from stations."""
 
 import logging
-from collections.abc import Iterable
+import sys
+from collections.abc import Iterable, Sequence
+from contextlib import AbstractContextManager
+from enum import StrEnum
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -11,11 +14,18 @@ from dentpi.errors import InputError
 
 if TYPE_CHECKING:
     from dentpi.findings.exam import ExamSummary
+    from dentpi_hub.hub import Hub
 
 app = typer.Typer(help="Run a hub, which receives exams from stations.", no_args_is_help=True)
 
 DataDir = Annotated[Path, typer.Option(help="The hub's data folder.")]
 AsJson = Annotated[bool, typer.Option("--json", help="One object a line.")]
+
+
+class Role(StrEnum):
+    viewer = "viewer"
+    dentist = "dentist"
+    admin = "admin"
 
 
 @app.command()
@@ -59,18 +69,14 @@ def add_station(name: str, data_dir: DataDir) -> None:
 @app.command()
 def revoke_station(name: str, data_dir: DataDir) -> None:
     """End a station's token at once. Its exams stay."""
-    from dentpi_hub.hub import open_hub
-
-    with open_hub(data_dir, create=False) as hub:
+    with _opened(data_dir) as hub:
         hub.stations.revoke(name)
 
 
 @app.command()
 def stations(data_dir: DataDir, as_json: AsJson = False) -> None:
     """List the enrolled stations."""
-    from dentpi_hub.hub import open_hub
-
-    with open_hub(data_dir, create=False) as hub:
+    with _opened(data_dir) as hub:
         for station in hub.stations.all():
             seen = f"last seen {station.last_seen:%Y-%m-%d %H:%M} UTC" if station.last_seen else "never seen"
             line = f"{station.name}  {'revoked' if station.revoked else 'enrolled'}  {seen}"
@@ -78,12 +84,157 @@ def stations(data_dir: DataDir, as_json: AsJson = False) -> None:
 
 
 @app.command()
+def add_user(name: str, data_dir: DataDir, role: Annotated[Role, typer.Option()] = Role.dentist) -> None:
+    """Let a person sign in, and print their token, which cannot be shown again."""
+    with _opened(data_dir) as hub:
+        print(hub.users.add(name, role.value))
+
+
+@app.command()
+def revoke_user(name: str, data_dir: DataDir) -> None:
+    """End a person's token and sessions at once. Their grades stay."""
+    with _opened(data_dir) as hub:
+        hub.users.revoke(name)
+
+
+@app.command()
+def users(data_dir: DataDir, as_json: AsJson = False) -> None:
+    """List the people who may sign in."""
+    with _opened(data_dir) as hub:
+        for user in hub.users.all():
+            print(
+                user.model_dump_json()
+                if as_json
+                else f"{user.name}  {'revoked' if user.revoked else user.role}"
+            )
+
+
+@app.command()
+def audit(data_dir: DataDir) -> None:
+    """Print the audit log as JSON lines, newest first."""
+    with _opened(data_dir) as hub:
+        before = None
+        while entries := hub.audit.newest(1000, before):
+            print(*(entry.model_dump_json() for entry in entries), sep="\n")
+            before = entries[-1].number
+
+
+@app.command()
+def erase(
+    site: str,
+    patient: str,
+    data_dir: DataDir,
+    not_here_yet: Annotated[
+        bool, typer.Option("--not-here-yet", help="Even if no exam has arrived.")
+    ] = False,
+    yes: Annotated[bool, typer.Option("--yes", help="Do not ask.")] = False,
+) -> None:
+    """Erase one person for good, here and on every station."""
+    from dentpi_hub.audit import COMMAND_LINE
+
+    with _opened(data_dir) as hub:
+        if not yes:
+            typer.confirm(f"Erase every exam of {patient} at {site}? No backup can undo it", abort=True)
+        count = hub.erasures.erase(site, patient, COMMAND_LINE, even_if_unknown=not_here_yet)
+    print(f"Exams erased: {count}. Stations follow at their next contact. Now back up again.")
+
+
+@app.command()
+def backup(folder: Path, data_dir: DataDir) -> None:
+    """Back the hub up while it runs. An earlier backup in the folder is brought up to date."""
+    from dentpi_hub.backup import back_up
+
+    with _opened(data_dir) as hub:
+        copied = back_up(hub, folder)
+    print(f"Exams in {folder}: {copied.exams}")
+    fail_on(copied.problems)
+
+
+@app.command()
+def restore(folder: Path, data_dir: DataDir) -> None:
+    """Restore a backup into a hub with no database. Stations then resend what it lacks."""
+    from dentpi_hub import backup
+
+    copied = backup.restore(folder, data_dir)
+    print(f"Exams at the hub: {copied.exams}. Revoke again any token that was revoked after the backup.")
+    fail_on(copied.problems)
+
+
+@app.command()
+def read_stick(stick: Path, data_dir: DataDir) -> None:
+    """Take exams from a USB stick, and leave receipts, erasures and models on it."""
+    with _opened(data_dir) as hub:
+        summary = hub.exchange.read_stick(stick)
+    print(f"Exams received: {summary.received}; of erased people: {summary.erased}. Take the stick back.")
+    fail_on(summary.problems)
+
+
+@app.command()
+def publish(
+    model: Annotated[Path, typer.Argument(help="What dentpi train wrote: a gum bundle, or rules.")],
+    data_dir: DataDir,
+) -> None:
+    """Offer a model to the stations."""
+    from dentpi_hub.audit import COMMAND_LINE
+
+    with _opened(data_dir) as hub:
+        added = hub.publications.publish(model, COMMAND_LINE)
+    print(
+        f"Publication {added.number}: {added.offer.kind} {added.offer.basis.sha256[:8]}, for {added.audience}"
+    )
+
+
+@app.command()
+def withdraw(number: int, data_dir: DataDir) -> None:
+    """Take a publication back. Stations return to the one before."""
+    from dentpi_hub.audit import COMMAND_LINE
+
+    with _opened(data_dir) as hub:
+        hub.publications.withdraw(number, COMMAND_LINE)
+
+
+@app.command()
+def pin(
+    site: str, data_dir: DataDir, undo: Annotated[bool, typer.Option("--undo", help="Unpin.")] = False
+) -> None:
+    """Keep a study's site on the models that it has now."""
+    from dentpi_hub.audit import COMMAND_LINE
+
+    with _opened(data_dir) as hub:
+        hub.publications.pin(site, COMMAND_LINE, pinned=not undo)
+
+
+@app.command()
+def models(data_dir: DataDir) -> None:
+    """List the publications and the pinned sites."""
+    with _opened(data_dir) as hub:
+        for each in hub.publications.all():
+            basis, state = each.offer.basis, "withdrawn" if each.withdrawn else f"for {each.audience}"
+            print(
+                f"{each.number}  {each.offer.kind}  {basis.name}  {basis.sha256[:8]}  {basis.evidence}  {state}"
+            )
+        for site, up_to in hub.publications.pins().items():
+            print(f"{site} is pinned to {f'publications up to {up_to}' if up_to else 'the shipped models'}")
+
+
+@app.command()
 def exams(data_dir: DataDir, as_json: AsJson = False) -> None:
     """List the exams that have arrived whole, in the order of their arrival."""
+    with _opened(data_dir) as hub:
+        print_exams(hub.archive, "station", as_json=as_json)
+
+
+def _opened(data_dir: Path) -> AbstractContextManager["Hub"]:
     from dentpi_hub.hub import open_hub
 
-    with open_hub(data_dir, create=False) as hub:
-        print_exams(hub.archive, "station", as_json=as_json)
+    return open_hub(data_dir, create=False)
+
+
+def fail_on(problems: Sequence[str]) -> None:
+    for problem in problems:
+        print(f"dentpi: {problem}", file=sys.stderr)
+    if problems:
+        raise typer.Exit(1)
 
 
 def print_exams(exams: Iterable["ExamSummary"], column: str, *, as_json: bool) -> None:

@@ -1,10 +1,10 @@
-"""Deliver one exam to the hub, file by file. Every step can be repeated."""
+"""Requests to the hub. An exam goes file by file, and every step can be repeated."""
 
-import re
 import ssl
 from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
+from uuid import UUID
 
 import httpx
 from pydantic import ValidationError
@@ -12,10 +12,11 @@ from pydantic import ValidationError
 from dentpi.errors import DentpiError, InputError
 from dentpi.findings.exam import Exam, Receipt, StoredFile
 from dentpi.records.exam_folder import sha256
-from dentpi.sync.protocol import Refusal, Standing
+from dentpi.sync.keys import NotAuthenticError, Token
+from dentpi.sync.protocol import Offer, Refusal, Reply, Report, Standing
 from dentpi.sync.settings import HubSettings
 
-_REFUSALS = (409, 413, 422)
+_REFUSALS = (409, 410, 413, 422)
 _NOT_A_HUB = "The answer did not come from a dentpi hub: check the address, or sign in to this Wi-Fi network"
 
 
@@ -32,11 +33,9 @@ class HubClient:
         if settings.url is None or settings.token_file is None:
             raise InputError("No hub is set: give --hub and --hub-token-file")
         self._token_file = settings.token_file
-        _read_token(self._token_file)
-        self.url = str(settings.url)
         has_tls = settings.url.scheme == "https"  # the settings allow plain HTTP only on loopback
         self._http = httpx.Client(
-            base_url=self.url,
+            base_url=str(settings.url),
             timeout=settings.timeout_s,
             verify=_trust(settings.ca_file) if settings.ca_file else has_tls,
             trust_env=has_tls,  # no proxy may see what is not encrypted
@@ -53,6 +52,20 @@ class HubClient:
             raise LinkError("The hub gave no receipt for what was sent: look at the hub's log")
         return standing.receipt
 
+    def deliver_locked(self, exam_id: UUID, parcel: bytes) -> None:
+        """If the hub still lacks it afterwards, its next reply says so."""
+        self._put(f"api/parcels/{exam_id}", parcel)
+
+    def report(self, report: Report) -> Reply:
+        try:
+            signed = self._put("api/report", report.model_dump_json().encode())
+            return Token.read(self._token_file).verified(Reply, signed)
+        except NotAuthenticError:
+            raise LinkError(_NOT_A_HUB) from None
+
+    def package(self, offer: Offer) -> bytes:
+        return self._request("GET", f"api/packages/{offer.package}", None)
+
     def close(self) -> None:
         self._http.close()
 
@@ -63,9 +76,14 @@ class HubClient:
             raise LinkError(_NOT_A_HUB) from None
 
     def _put(self, path: str, content: bytes) -> bytes:
-        token = _read_token(self._token_file)  # each time, so that a new token needs no restart
+        return self._request("PUT", path, content)
+
+    def _request(self, method: str, path: str, content: bytes | None) -> bytes:
+        token = Token.read(self._token_file).text  # each time, so that a new token needs no restart
         try:
-            answer = self._http.put(path, content=content, headers={"Authorization": f"Bearer {token}"})
+            answer = self._http.request(
+                method, path, content=content, headers={"Authorization": f"Bearer {token}"}
+            )
         except httpx.HTTPError as error:
             if "CERTIFICATE_VERIFY_FAILED" in str(error):
                 raise LinkError(
@@ -80,17 +98,6 @@ class HubClient:
         if answer.is_redirect:
             raise LinkError(_NOT_A_HUB)
         raise LinkError(f"The hub answered with HTTP {answer.status_code}: check its address and its log")
-
-
-def _read_token(path: Path) -> str:
-    remedy = 'put the output of "dentpi hub add-station" in it'
-    try:
-        token = path.read_text(encoding="utf-8-sig", errors="replace").strip()
-    except OSError as error:
-        raise InputError(f"Cannot read the hub token file {path} ({error.strerror}): {remedy}") from None
-    if not re.fullmatch(r"[!-~]{1,200}", token):
-        raise InputError(f"{path} does not hold a hub token: {remedy}")
-    return token
 
 
 def _trust(ca_file: Path) -> ssl.SSLContext:

@@ -11,10 +11,14 @@ from dentpi.findings.base import Settings
 
 class HubSettings(Settings):
     url: HttpUrl | None = None
-    token_file: Path | None = None
+    token_file: Path | None = None  # with no `url`, exams travel by stick alone
     ca_file: Path | None = None  # for a hub whose certificate no public authority signed
     timeout_s: float = Field(default=30.0, gt=0)
     longest_wait_s: float = Field(default=15.0, gt=0)  # between tries while the hub is out of reach
+    report_every_s: float = Field(default=120.0, gt=0)  # each report also fetches erasures and models
+    keep_days: float = Field(default=365.0, ge=0, le=36_500)  # after the hub has an exam; spans a recall
+    lock_after_s: float = Field(default=120.0, ge=0)  # a kiosk may still be showing an exam that is sent
+    fetch_models: bool = True
 
     @field_validator("url")
     @classmethod
@@ -26,8 +30,8 @@ class HubSettings(Settings):
         return url
 
     @model_validator(mode="after")
-    def _has_both_or_neither(self) -> Self:
-        if (self.url is None) != (self.token_file is None):
+    def _has_a_token(self) -> Self:
+        if self.url and not self.token_file:
             raise ValueError("give both the address (--hub) and the token file (--hub-token-file)")
         return self
 

@@ -1,43 +1,60 @@
-"""Sends sealed exams to the hub in the background, until each has a receipt."""
+"""The thread that sends sealed exams until each has a receipt, and reports to the hub in between."""
 
 import logging
 import random
 import threading
 import time
 from collections import Counter
+from collections.abc import Callable
 from functools import partial
+from pathlib import Path
 from uuid import UUID
 
-from dentpi.errors import DentpiError
+from dentpi.errors import DentpiError, InputError
 from dentpi.findings.base import Record
 from dentpi.records.exam_folder import DamageError
-from dentpi.records.store import ExamStore
+from dentpi.records.store import ExamStore, UnknownExamError
 from dentpi.sync.client import HubClient, RefusedError
+from dentpi.sync.courier import CLONED, Courier
+from dentpi.sync.hooks import Hooks
+from dentpi.sync.keys import Token
 from dentpi.sync.settings import HubSettings
+from dentpi.sync.stick import StickResult
 
 log = logging.getLogger(__name__)
 
 FIRST_WAIT_S = 0.25
 REFUSED_WAIT_S = 600.0  # a refusal lasts until someone acts, such as by upgrading the hub
+COMPARE_EVERY_S = 3600.0  # what the station holds, with what the hub does
 
 
 class SyncStatus(Record):
-    url: str
+    url: str | None
     problem: str | None
     refused: dict[UUID, str]
+    model_problems: tuple[str, ...] = ()
 
 
 class Uploader:
-    def __init__(self, store: ExamStore, settings: HubSettings) -> None:
-        self._store, self._client = store, HubClient(settings)
-        self._longest_wait_s = settings.longest_wait_s
+    """With no `hooks` it only sends."""
+
+    def __init__(self, store: ExamStore, settings: HubSettings, hooks: Hooks | None = None) -> None:
+        if settings.token_file is None:
+            raise InputError("No hub is set: give --hub-token-file")
+        Token.read(settings.token_file)
+        self._store, self._settings = store, settings
+        self._client = HubClient(settings) if settings.url else None
+        self._courier = Courier(store, settings, settings.token_file, hooks) if hooks else None
         self._problem: str | None = None
         self._failures: Counter[UUID] = Counter()
         self._refused: dict[UUID, tuple[str, float]] = {}  # why, and when on the monotonic clock
+        self._report_due_s = self._compare_due_s = 0.0
         self._stopping = False
         self._thread = threading.Thread(target=self._run, name="sync", daemon=True)
 
     def start(self) -> None:
+        if self._courier:
+            self._courier.models.resume()
         self._thread.start()
 
     def close(self) -> None:
@@ -45,51 +62,118 @@ class Uploader:
         self._store.sealed_one.set()
         if self._thread.is_alive():
             self._thread.join(timeout=2)  # an upload that is cut short resumes at the next start
-        self._client.close()
+        if self._client:
+            self._client.close()
 
     def status(self) -> SyncStatus:
-        refused = {exam_id: reason for exam_id, (reason, _) in dict(self._refused).items()}
-        return SyncStatus(url=self._client.url, problem=self._problem, refused=refused)
+        return SyncStatus(
+            url=str(self._settings.url) if self._settings.url else None,
+            problem=self._problem,
+            refused={exam_id: reason for exam_id, (reason, _) in dict(self._refused).items()},
+            model_problems=tuple(self._courier.models.problems.values()) if self._courier else (),
+        )
+
+    def exchange_with_stick(self, stick: Path) -> StickResult:
+        if self._courier is None:
+            raise InputError("This uploader only sends over the network: give it hooks")
+        try:
+            return self._courier.exchange_with_stick(stick)
+        finally:
+            self._store.sealed_one.set()
 
     def drain(self) -> bool:
-        """Send what is due, until the link fails. Exams that failed before go last, so block no other."""
-        for entry in sorted(self._store.entries("pending"), key=lambda entry: self._failures[entry.id]):
-            if self._stopping:
-                break
-            if entry.id in self._refused and time.monotonic() < self._refused[entry.id][1] + REFUSED_WAIT_S:
-                continue
+        """One round. A step that fails stops no other, and the first failure is the one shown."""
+        steps: tuple[Callable[[], None], ...] = (self._send_all, self._report, self._tidy)
+        problems = []
+        for step in steps:
             try:
-                self._send(entry.id)
+                step()
             except Exception as error:  # whatever went wrong, this thread must live to try again
-                self._failures[entry.id] += 1
-                problem = str(error) if isinstance(error, DentpiError | OSError) else type(error).__name__
-                if problem != self._problem and not self._stopping:
-                    log.warning("Exams wait on this station. %s", problem)
-                self._problem = problem
-                return False
-        self._problem = None
-        return True
+                problems.append(
+                    str(error) if isinstance(error, DentpiError | OSError) else type(error).__name__
+                )
+        if problems and problems[0] != self._problem and not self._stopping:
+            log.warning("Sync with the hub is held up. %s", problems[0])
+        self._problem = problems[0] if problems else None
+        return not problems
 
-    def _send(self, exam_id: UUID) -> None:
+    def _send_all(self) -> None:
+        """Until the link fails. Exams that failed before go last, so block no other."""
+        due = (
+            self._courier.to_send()
+            if self._courier
+            else [entry.id for entry in self._store.entries("pending")]
+        )
+        self._refused = {exam_id: self._refused[exam_id] for exam_id in self._refused.keys() & due}
+        for exam_id in sorted(due, key=self._failures.__getitem__):
+            if self._stopping or self._client is None:
+                break
+            if exam_id in self._refused and time.monotonic() < self._refused[exam_id][1] + REFUSED_WAIT_S:
+                continue
+            self._failures[exam_id] += 1
+            self._send(self._client, exam_id)
+            del self._failures[exam_id]
+            self._report_due_s = 0.0
+
+    def _send(self, client: HubClient, exam_id: UUID) -> bool:
         try:
-            exam, manifest = self._store.manifest(exam_id)
-            self._store.keep_receipt(self._client.deliver(exam, manifest, partial(self._store.file, exam_id)))
-            self._refused.pop(exam_id, None)
+            if self._courier and (parcel := self._courier.holdings.locked(exam_id)):
+                client.deliver_locked(exam_id, parcel)
+            else:
+                exam, manifest = self._store.manifest(exam_id)
+                self._store.keep_receipt(client.deliver(exam, manifest, partial(self._store.file, exam_id)))
+        except UnknownExamError:  # erased on the station meanwhile
+            return False
         except DamageError as error:
             self._store.set_aside(exam_id, str(error))
-        except RefusedError as error:
+            return False
+        except RefusedError as error:  # if it was erased at the hub, the next reply says so, signed
             self._refused[exam_id] = (str(error), time.monotonic())
-            log.warning("The hub refused exam %s, which stays on this station. %s", exam_id, error)
-        self._failures.pop(exam_id, None)
+            log.warning("The hub refused exam %s. %s", exam_id, error)
+            return False
+        self._refused.pop(exam_id, None)
+        if self._courier:
+            self._courier.holdings.delivered([exam_id])
+        return True
+
+    def _report(self) -> None:
+        courier, client, now_s = self._courier, self._client, time.monotonic()
+        if courier is None or client is None or self._stopping or now_s < self._report_due_s:
+            return
+        compares, epoch = now_s >= self._compare_due_s, courier.holdings.epoch
+        reminded = bool(courier.holdings.reminders)
+        reply = client.report(courier.report(with_held=compares, refused=tuple(self._refused)))
+        courier.take(reply)
+        self._refused = {id_: why for id_, why in self._refused.items() if id_ not in reply.erased}
+        if compares:
+            self._compare_due_s = now_s + COMPARE_EVERY_S
+        elif reply.epoch != epoch:
+            self._compare_due_s = 0.0
+        for exam_id in reply.expired:
+            # Offering it once more makes the hub check every byte, and repair what has rotted.
+            if not self._stopping and self._send(client, exam_id):
+                courier.holdings.purge(exam_id)
+        courier.fetch_models(reply, client.package)
+        if (reply.forgotten and not reminded) or reply.lacking or not self._compare_due_s:
+            self._store.sealed_one.set()
+        else:
+            self._report_due_s = now_s + self._settings.report_every_s
+
+    def _tidy(self) -> None:
+        if self._courier and not self._stopping:
+            if self._courier.tidy():
+                self._report_due_s = 0.0
+            if self._courier.is_unenrolled_clone:
+                raise DentpiError(CLONED)
 
     def _run(self) -> None:
-        wait_s = FIRST_WAIT_S
+        wait_s, longest_s = FIRST_WAIT_S, self._settings.longest_wait_s
         while not self._stopping:
             self._store.sealed_one.clear()
             if self.drain():
-                wait_s, pause_s = FIRST_WAIT_S, self._longest_wait_s
+                wait_s, pause_s = FIRST_WAIT_S, min(longest_s, self._settings.report_every_s)
             else:
                 pause_s = wait_s * random.uniform(0.5, 1)  # so that stations do not all return at once
-                wait_s = min(2 * wait_s, self._longest_wait_s)
+                wait_s = min(2 * wait_s, longest_s)
             if not self._stopping:
                 self._store.sealed_one.wait(pause_s)

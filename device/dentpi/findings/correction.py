@@ -1,0 +1,29 @@
+"""A sealed exam never changes. A correction is a new record that points to it."""
+
+from typing import Annotated, Literal, Self
+
+from pydantic import AfterValidator, Field, model_validator
+
+from dentpi.findings.base import Record
+from dentpi.findings.exam import Code
+
+
+def _line(text: str) -> str:
+    line = " ".join(text.split())
+    if not (line and line.isprintable()):
+        raise ValueError("say why, in plain text")
+    return line
+
+
+class Correction(Record):
+    format_version: Literal[1] = 1
+    action: Literal["void", "reinstate", "move"]
+    reason: Annotated[str, Field(max_length=300), AfterValidator(_line)]
+    site: Code | None = None  # of the person that it moves to
+    patient: Code | None = None
+
+    @model_validator(mode="after")
+    def _names_a_person_to_move_to(self) -> Self:
+        if {self.site is not None, self.patient is not None} != {self.action == "move"}:
+            raise ValueError("a move, and only a move, takes a site and a patient code")
+        return self

@@ -1,0 +1,65 @@
+"""Noticing that a data folder has been copied to another machine, as when an SD card is cloned."""
+
+import json
+import logging
+from collections.abc import Callable
+from contextlib import suppress
+from pathlib import Path
+from typing import Literal
+from uuid import uuid4
+
+from pydantic import ValidationError
+
+from dentpi.files import write_durably
+from dentpi.findings.base import Record
+from dentpi.records.exam_folder import sha256
+
+log = logging.getLogger(__name__)
+
+# The board's own number: /etc/machine-id lies on the card, so a clone has the same.
+SERIAL_FILE = Path("/sys/firmware/devicetree/base/serial-number")
+
+
+class _Machine(Record):
+    format_version: Literal[1] = 1
+    serial_sha256: str | None = None
+    token_sha256: str | None = None  # the last that this board used as its own
+    inherited_token_sha256: str | None = None
+
+
+def notice_clone(data_dir: Path, discard_calibration: Callable[[], object]) -> bool:
+    """On another board, become a new station with no calibration. Exams keep the id they were sealed with."""
+    if not SERIAL_FILE.exists():
+        return False
+    known, serial = _read(data_dir), sha256(SERIAL_FILE.read_bytes())
+    is_clone = known.serial_sha256 not in (None, serial)
+    if is_clone:
+        discard_calibration()
+        identity = {"format_version": 1, "station_id": str(uuid4())}
+        with suppress(FileNotFoundError, ValueError):
+            identity = json.loads((data_dir / "station.json").read_bytes()) | identity
+        write_durably(data_dir / "station.json", json.dumps(identity, indent=1).encode())
+        known = known.model_copy(update={"inherited_token_sha256": known.token_sha256})
+        log.warning("This card comes from another station: calibrate, and enrol this one at the hub")
+    if known.serial_sha256 != serial:  # last, so that a power cut only repeats the steps above
+        _write(data_dir, known.model_copy(update={"serial_sha256": serial}))
+    return is_clone
+
+
+def uses_inherited_token(data_dir: Path, token_sha256: str) -> bool:
+    """Any other token is noted as this board's own."""
+    known = _read(data_dir)
+    if token_sha256 not in (known.token_sha256, known.inherited_token_sha256):
+        _write(data_dir, known.model_copy(update={"token_sha256": token_sha256}))
+    return token_sha256 == known.inherited_token_sha256
+
+
+def _read(data_dir: Path) -> _Machine:
+    try:
+        return _Machine.model_validate_json((data_dir / "machine.json").read_bytes())
+    except (FileNotFoundError, ValidationError):
+        return _Machine()
+
+
+def _write(data_dir: Path, machine: _Machine) -> None:
+    write_durably(data_dir / "machine.json", machine.model_dump_json(indent=1).encode())

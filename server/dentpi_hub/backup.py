@@ -1,0 +1,136 @@
+"""A backup is a folder: a SQLite copy of the database, and the files. It restores into either set-up."""
+
+from contextlib import suppress
+from dataclasses import dataclass, field
+from pathlib import Path
+from uuid import UUID, uuid4
+
+from sqlalchemy import Connection, insert, select, update
+
+from dentpi.errors import DentpiError, InputError
+from dentpi.files import sync_folder, write_durably
+from dentpi.findings.exam import MANIFEST
+from dentpi.records.exam_folder import DamageError, sha256
+from dentpi.records.lock import make_private_folder
+from dentpi.records.store import UnknownExamError
+from dentpi_hub import audit, erasures, publications
+from dentpi_hub.archive import Archive, ListedExam
+from dentpi_hub.database import continue_numbering, open_database, snapshot
+from dentpi_hub.hub import Hub, is_hub_folder, open_hub, open_stores
+from dentpi_hub.storage import FolderStorage, Storage
+from dentpi_hub.tables import identity, metadata
+
+DATABASE = "backup.sqlite"
+
+
+@dataclass
+class Copied:
+    exams: int = 0
+    problems: list[str] = field(default_factory=list)
+
+
+def back_up(hub: Hub, folder: Path) -> Copied:
+    """While the hub runs. Into an earlier backup it copies only what is new, and removes what was erased."""
+    _check_target(hub, folder)
+    partial, files = folder / f"{DATABASE}.partial", FolderStorage(folder / "files")
+    partial.unlink(missing_ok=True)
+    copy = open_database(partial)
+    try:
+        with snapshot(hub.database).begin() as source, copy.begin() as target:
+            _copy_rows(source, target)
+        copied = _copy_files(Archive(copy, hub.storage), hub.storage, files)
+    finally:
+        copy.dispose()
+    partial.replace(folder / DATABASE)
+    (folder / f"{partial.name}-journal").unlink(missing_ok=True)
+    sync_folder(folder)
+    for exam_id in hub.erasures.erased_among(_exam_folders(files)):
+        files.remove(exam_id)
+    hub.audit.note(audit.COMMAND_LINE, "back up", detail=f"{copied.exams} exams")
+    return copied
+
+
+def restore(folder: Path, data_dir: Path) -> Copied:
+    """Into an empty database. Files that outlived the old one are kept, and so are its erasures."""
+    if not (folder / DATABASE).is_file():
+        raise InputError(f'{folder} holds no backup: give the folder that "dentpi hub backup" wrote')
+    copy = open_database(folder / DATABASE)
+    try:
+        with open_stores(data_dir) as (database, storage):
+            with database.begin() as target:
+                if target.scalar(select(identity.c.id)):
+                    raise InputError(
+                        f"The hub in {data_dir} has a database, and a restore overwrites none: "
+                        "move hub.sqlite away, or name an empty database in hub.toml"
+                    )
+            files = FolderStorage(folder / "files")
+            copied = _copy_files(Archive(copy, files), files, storage)
+            with copy.begin() as source, database.begin() as target:
+                _copy_rows(source, target)
+                continue_numbering(target)
+                target.execute(update(identity).values(epoch=uuid4()))
+                audit.record(target, audit.COMMAND_LINE, "restore", detail=f"{copied.exams} exams")
+    finally:
+        copy.dispose()
+    with open_hub(data_dir) as hub:
+        _adopt_strays(hub)
+        copied.exams = sum(1 for _ in hub.archive)
+    return copied
+
+
+def _check_target(hub: Hub, folder: Path) -> None:
+    """A backup of another hub would be overwritten, key and all."""
+    mark = folder / "hub.public"
+    make_private_folder(folder)
+    is_ours = mark.exists() and mark.read_text(errors="replace") == hub.key.public
+    if is_hub_folder(folder) or not (is_ours or {path.name for path in folder.iterdir()} <= {"lost+found"}):
+        raise InputError(f"{folder} holds something else than this hub's backup: give an empty folder")
+    write_durably(mark, hub.key.public.encode())
+
+
+def _copy_rows(source: Connection, target: Connection) -> None:
+    for table in metadata.sorted_tables:
+        for rows in source.execute(select(table).execution_options(yield_per=2000)).mappings().partitions():
+            target.execute(insert(table), [dict(row) for row in rows])
+
+
+def _copy_files(archive: Archive, source: Storage, target: Storage) -> Copied:
+    """A damaged file never replaces a sound one."""
+    copied = Copied()
+    for folder in (erasures.FOLDER, publications.FOLDER):
+        for name in set(source.names(folder)) - set(target.names(folder)):
+            target.put(folder, name, source.get(folder, name) or b"")
+    for listed in archive:
+        try:
+            _copy_exam(archive, listed, source, target)
+            copied.exams += 1
+        except (DamageError, UnknownExamError):
+            copied.problems.append(
+                f"Exam {listed.id} is damaged or was just erased, and was not copied whole"
+            )
+    return copied
+
+
+def _copy_exam(archive: Archive, listed: ListedExam, source: Storage, target: Storage) -> None:
+    exam = archive.exam(listed.id)[1]
+    if sha256(target.get(exam.id, MANIFEST) or b"") != listed.sha256:
+        target.put(exam.id, MANIFEST, source.get(exam.id, MANIFEST) or b"")
+    for file in exam.files.values():
+        if not file.matches(target.get(exam.id, file.name)):
+            target.put(exam.id, file.name, archive.file(exam.id, file))
+
+
+def _adopt_strays(hub: Hub) -> None:
+    """Exams that arrived after the backup, where the storage outlived the database."""
+    listed = {exam.id for exam in hub.archive}
+    for exam_id in set(_exam_folders(hub.storage)) - listed:
+        with suppress(DentpiError):  # one that is not whole is sent again by its station
+            hub.intake.offer(None, exam_id, hub.storage.get(exam_id, MANIFEST) or b"")
+
+
+def _exam_folders(storage: Storage) -> list[UUID]:
+    ids = []
+    for name in storage.folders():
+        with suppress(ValueError):
+            ids.append(UUID(name))
+    return ids

@@ -1,0 +1,49 @@
+"""hub.toml, in the hub's data folder. Without it the hub keeps SQLite and a folder there."""
+
+import tomllib
+from pathlib import Path
+from typing import Literal
+
+from pydantic import Field, HttpUrl, SecretStr, ValidationError, field_validator
+
+from dentpi.errors import InputError
+from dentpi.findings.base import Settings
+from dentpi.webcore.serving import is_loopback
+
+FILE_NAME = "hub.toml"
+
+
+class S3Settings(Settings):
+    """All are explicit, so the client never looks for credentials elsewhere."""
+
+    endpoint: HttpUrl
+    bucket: str
+    access_key: str = Field(min_length=1)
+    secret_key: SecretStr = Field(min_length=1)
+    region: str = "us-east-1"
+
+    @field_validator("endpoint")
+    @classmethod
+    def _is_private(cls, url: HttpUrl) -> HttpUrl:
+        if url.scheme != "https" and not is_loopback((url.host or "").strip("[]")):
+            raise ValueError("exams leave this machine only over TLS, so give an https:// address")
+        return url
+
+
+class HubConfig(Settings):
+    format_version: Literal[1] = 1
+    database: SecretStr | None = None  # postgresql://user:password@host/name
+    s3: S3Settings | None = None
+    requests_per_s: float = Field(default=200.0, gt=0)  # for each station or user, in each worker
+
+
+def read_config(data_dir: Path) -> HubConfig:
+    path = data_dir / FILE_NAME
+    try:
+        return HubConfig.model_validate(tomllib.loads(path.read_text("utf-8-sig")) if path.exists() else {})
+    except (UnicodeDecodeError, tomllib.TOMLDecodeError) as error:
+        raise InputError(f"{path} is not UTF-8 TOML ({error}): docs/hub.md has an example") from None
+    except ValidationError as error:
+        first = min(error.errors(), key=lambda problem: problem["type"] != "extra_forbidden")
+        key, cause = ".".join(map(str, first["loc"])), first["msg"].removeprefix("Value error, ")
+        raise InputError(f"{path}: {key}: {cause}: docs/hub.md has an example") from None

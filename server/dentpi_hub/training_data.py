@@ -1,0 +1,65 @@
+"""The dentists' work as input for `dentpi train gums` and `dentpi train rules`."""
+
+from collections import defaultdict
+from dataclasses import dataclass
+from pathlib import Path
+from statistics import median_high
+
+from dentpi.errors import InputError
+from dentpi.export.sheets import new_folder, write_csv
+from dentpi.findings.outcome import chosen_photo
+from dentpi.records.source import HeldExam
+from dentpi.spectra.examples import Examples
+from dentpi_hub.hub import Hub
+
+
+@dataclass
+class Exported:
+    photos: int = 0
+    teeth: int = 0
+    readings: int = 0
+
+
+def export_training_data(hub: Hub, out: Path, *, site: str | None, simulated: bool) -> Exported:
+    """People are named by a fingerprint: training must keep a person's visits together, and needs no more."""
+    done, rows = Exported(), list[dict[str, object]]()
+    with new_folder(out) as folder:
+        (gums := folder / "gums").mkdir()
+        for held in hub.archive.corrected(site=site, simulated=simulated):
+            person = "p" + hub.key.fingerprint("training", held.exam.site, held.exam.patient)[:16]
+            agreed, photo = _agreed_grades(hub, held), chosen_photo(held.exam)
+            if agreed and photo:
+                name = f"{held.exam.id}.png"
+                (gums / name).write_bytes(held.read(photo.files["mouth"]))
+                rows += [
+                    {"photo": name, "person": person, "tooth": fdi, "mgi": mgi} for fdi, mgi in agreed.items()
+                ]
+                done.photos += 1
+            done.readings += _write_readings(held, person, Examples(folder / "rules"))
+        if not (rows or done.readings):
+            raise InputError(
+                "No photo is graded and no reading labelled: grade some at the hub, "
+                "or add --simulated if the exams are simulated"
+            )
+        write_csv(gums / "grades.csv", ("photo", "person", "tooth", "mgi"), rows)
+    done.teeth = len(rows)
+    return done
+
+
+def _agreed_grades(hub: Hub, held: HeldExam) -> dict[int, int]:
+    """The dentists' median; between two, the worse."""
+    given = defaultdict[int, list[int]](list)
+    for grade in hub.grading.of(held.exam.id):
+        if grade.mgi is not None:
+            given[grade.tooth].append(grade.mgi)
+    return {tooth: median_high(given[tooth]) for tooth in sorted(given)}
+
+
+def _write_readings(held: HeldExam, person: str, examples: Examples) -> int:
+    exam = held.exam
+    labelled = [capture for capture in exam.captures if capture.kind == "probe" and capture.id in exam.labels]
+    for reading in labelled:
+        examples.label(
+            held.read(reading.files["raw"]), exam.labels[reading.id], patient=person, tooth=reading.tooth
+        )
+    return len(labelled)

@@ -1,0 +1,109 @@
+"""Who is asking. A cookie is signed with the hub's key, so any worker accepts it."""
+
+import hmac
+import secrets
+import time
+from collections.abc import Callable
+
+from fastapi import APIRouter, HTTPException, Request, Response
+from fastapi.templating import Jinja2Templates
+from pydantic import BaseModel
+
+from dentpi.files import write_durably
+from dentpi.records.exam_folder import sha256
+from dentpi.webcore.sign_in import bearer_token, read_secret
+from dentpi_hub.hub import Hub
+from dentpi_hub.stations import UnknownTokenError
+from dentpi_hub.users import KEEPER, Role, User
+from dentpi_hub.web.rates import RateLimit
+
+SESSION_S = 12 * 3600  # a working day
+FAILURES_PER_S = 2.0  # from one address. A right token always passes, so nobody can be locked out
+
+
+class _Credentials(BaseModel):
+    token: str
+
+
+class Access:
+    def __init__(self, hub: Hub) -> None:
+        if not hub.token_file.exists():
+            write_durably(hub.token_file, secrets.token_hex(20).encode(), mode=0o600)
+        self._hub, self._keeper = hub, sha256(read_secret(hub.token_file).encode())
+        self._cookie = f"dentpi-hub-{hub.key.public[:8]}"  # cookies ignore the port
+        self._requests, self._failures = RateLimit(hub.config.requests_per_s), RateLimit(FAILURES_PER_S)
+
+    def station(self, request: Request) -> int:
+        try:
+            station = self._hub.stations.identify(bearer_token(request))
+        except UnknownTokenError:
+            self._count_failure(request)
+            raise
+        self._requests.spend(station)
+        return station
+
+    def user(self, role: Role) -> Callable[[Request], User]:
+        def admitted(request: Request) -> User:
+            token = bearer_token(request)
+            user = self._holder(sha256(token.encode()) if token else self._from_cookie(request))
+            if user is None and not request.url.path.startswith("/api/"):
+                raise HTTPException(303, "Sign in first", {"Location": "/sign-in"})
+            if user is None:
+                self._count_failure(request)
+                detail = "Not signed in: send your token as a bearer token"
+                raise HTTPException(401, detail, {"WWW-Authenticate": "Bearer"})
+            self._requests.spend(user.name)
+            if not user.may(role):
+                raise HTTPException(403, f"This needs the role {role}: ask the hub's administrator")
+            return user
+
+        return admitted
+
+    def routes(self, templates: Jinja2Templates) -> APIRouter:
+        router = APIRouter()
+
+        @router.get("/sign-in")
+        def form(request: Request) -> Response:
+            return templates.TemplateResponse(request, "hub_sign_in.html")
+
+        @router.post("/sign-in", status_code=204)
+        def sign_in(credentials: _Credentials, request: Request, response: Response) -> None:
+            digest = sha256(credentials.token.strip().encode(errors="replace"))
+            if (user := self._holder(digest)) is None:
+                self._count_failure(request)
+                raise HTTPException(401, "That token is unknown or revoked: ask the hub's administrator")
+            self._hub.audit.note(user.name, "sign in")
+            session = f"{digest}.{int(time.time())}"
+            response.set_cookie(
+                self._cookie,
+                f"{session}.{self._hub.key.fingerprint('session', session)}",
+                httponly=True,
+                samesite="strict",
+                secure=request.url.scheme == "https",
+            )
+
+        @router.post("/sign-out", status_code=204)
+        def sign_out(response: Response) -> None:
+            response.delete_cookie(self._cookie)
+
+        return router
+
+    def _from_cookie(self, request: Request) -> str:
+        # A browser names the origin of each command, and the guard has checked it.
+        if request.method not in ("GET", "HEAD") and "origin" not in request.headers:
+            return ""
+        session, _, signature = request.cookies.get(self._cookie, "").rpartition(".")
+        if not hmac.compare_digest(
+            signature.encode(), self._hub.key.fingerprint("session", session).encode()
+        ):
+            return ""
+        digest, _, issued = session.partition(".")
+        return digest if abs(time.time() - int(issued)) < SESSION_S else ""
+
+    def _holder(self, token_sha256: str) -> User | None:
+        if hmac.compare_digest(token_sha256, self._keeper):
+            return User(name=KEEPER, role="admin")
+        return self._hub.users.holder(token_sha256)
+
+    def _count_failure(self, request: Request) -> None:
+        self._failures.spend(request.client.host if request.client else "")

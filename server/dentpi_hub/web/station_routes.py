@@ -1,0 +1,53 @@
+"""What a station's token allows: to send, to report, and to fetch models."""
+
+from typing import Annotated
+from uuid import UUID
+
+from fastapi import APIRouter, Depends, HTTPException, Request, Response
+from starlette.requests import ClientDisconnect
+
+from dentpi.findings.exam import Receipt, Sha256
+from dentpi.sync.protocol import Standing
+from dentpi_hub.exchange import parse_report
+from dentpi_hub.hub import Hub
+from dentpi_hub.web.access import Access
+
+
+def station_routes(hub: Hub, access: Access) -> APIRouter:
+    sender = Depends(access.station)
+    router = APIRouter(prefix="/api", dependencies=[sender])
+
+    async def body(request: Request, _: Annotated[int, sender]) -> bytes:
+        """Read only once the sender is known."""
+        try:
+            return await request.body()
+        except ClientDisconnect:
+            raise HTTPException(400, "The upload was cut short: send it again") from None
+
+    @router.put("/exams/{exam_id}")
+    def offer(
+        exam_id: UUID, station: Annotated[int, sender], manifest: Annotated[bytes, Depends(body)]
+    ) -> Standing:
+        return hub.intake.offer(station, exam_id, manifest)
+
+    @router.put("/exams/{exam_id}/files/{name}", status_code=204)
+    def put_file(exam_id: UUID, name: str, content: Annotated[bytes, Depends(body)]) -> None:
+        hub.intake.put_file(exam_id, name, content)
+
+    @router.put("/parcels/{exam_id}")
+    def put_parcel(
+        exam_id: UUID, station: Annotated[int, sender], locked: Annotated[bytes, Depends(body)]
+    ) -> Receipt:
+        return hub.exchange.take_parcel(station, exam_id, locked)
+
+    @router.put("/report")
+    def report(station: Annotated[int, sender], content: Annotated[bytes, Depends(body)]) -> Response:
+        return Response(
+            hub.key.sign(hub.exchange.answer(station, parse_report(content))), media_type="text/plain"
+        )
+
+    @router.get("/packages/{digest}")
+    def package(digest: Sha256) -> Response:
+        return Response(hub.publications.package(digest), media_type="application/zip")
+
+    return router
