@@ -62,7 +62,7 @@ def losses(model: Finder, batch: dict[str, torch.Tensor]) -> torch.Tensor:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--name", default="finder")
-    parser.add_argument("--steps", type=int, default=12_000)
+    parser.add_argument("--steps", type=int, default=9_400)
     parser.add_argument("--minutes", type=float, default=math.inf, help="shorten the schedule to fit")
     parser.add_argument("--without", help="a source to leave out, to measure on it")
     parser.add_argument("--workers", type=int, default=os.cpu_count())
