@@ -10,6 +10,7 @@ from typer.testing import CliRunner
 
 from dentpi.cli.visits import app
 from dentpi.errors import InputError
+from dentpi.export.lesion_views import summary
 from dentpi.lesions.change import spot_changes
 from dentpi.lesions.fusion import AlignedTooth, pair_teeth
 from dentpi.photo import PhotoAnalyser
@@ -78,6 +79,13 @@ def test_both_lights_are_fused_tooth_by_tooth(scene, analyse):
     assert teeth[12].fluorescence_only_fraction > 0.05
     assert teeth[21].both_fraction == teeth[12].both_fraction == teeth[22].both_fraction == 0
     assert teeth[12].fluorescence.loss.delta_f_percent < -10
+
+
+def test_a_loss_under_the_glare_of_the_photo_is_still_told(scene, analyse):
+    glaring = scene.white().rgb
+    glaring[scene.patch(11, 0.26) > 0.5] = 255
+    fused = fuse(analyse(glaring), analyse(scene.fluorescence(scene.patch(11)).rgb, light="fluorescence"))
+    assert any(line.startswith("Tooth 11:") for line in summary(fused.finding))
 
 
 def test_a_close_up_without_numbers_is_paired_by_arrangement(scene):

@@ -74,7 +74,7 @@ def summary(finding: FusionFinding | ChangeFinding) -> list[str]:
         else:
             quiet.append(name)
     nothing = "No change" if isinstance(finding, ChangeFinding) else "Nothing in either light"
-    nameless = [f"{unjudged.count('')} without a number"] * ("" in unjudged)
+    nameless = [f"unnumbered teeth ({unjudged.count('')})"] * ("" in unjudged)
     groups = ((nothing, sorted(quiet)), ("Not judged", sorted(filter(None, unjudged)) + nameless))
     return lines + [f"{label}: {', '.join(names)}" for label, names in groups if names]
 
@@ -96,7 +96,9 @@ def _news(tooth: FusedTooth | ComparedTooth) -> str:
         "photo only": tooth.photo_only_fraction,
         "fluorescence only": tooth.fluorescence_only_fraction,
     }
-    return ", ".join(f"{name} {_percent(share)}" for name, share in shares.items() if share)
+    marked = tooth.fluorescence.area_fraction or (tooth.photo and tooth.photo.area_fraction)
+    hidden = "marked only where the other light cannot judge" if marked else ""
+    return ", ".join(f"{name} {_percent(share)}" for name, share in shares.items() if share) or hidden
 
 
 def _percent(fraction: float) -> str:
