@@ -9,9 +9,9 @@ from string import ascii_lowercase
 import numpy as np
 
 from dentpi.export.overlay import agreement, lesion_marks
-from dentpi.export.overlay.agreement import Style, _hatched, _sample
+from dentpi.export.overlay.agreement import Style, hatched_area, style_sample
 from dentpi.export.overlay.caption import SAMPLE_WIDTH, Caption, Key
-from dentpi.export.overlay.mouth import _QUIET, _WARNING, MAX_HEIGHT, WIDTH, _fitted, _number
+from dentpi.export.overlay.mouth import MAX_HEIGHT, QUIET, WARNING, WIDTH, fitted_picture, tooth_label
 from dentpi.export.overlay.png import to_png
 from dentpi.export.overlay.shapes import INK, WHITE, Fill, Overlay, Picture, Shape, Stroke, cased, rectangle
 from dentpi.export.overlay.svg import to_svg
@@ -37,17 +37,17 @@ def pair_overlay(result: Fusion | Comparison) -> Overlay:
     keys: list[Key] = []
     top = 0
     if result.map is not None and finding.teeth:
-        picture = _fitted(result.map.mouth)
+        picture = fitted_picture(result.map.mouth)
         top = picture.height
         layers = _map_layers(result.map, finding.teeth, picture)
         keys = [Key(name.replace("_", " "), partial(_key, name)) for name in result.map.parts]
         keys.append(Key("not judged in both", lesion_marks.unjudged_key().sample))
     caption = Caption(WIDTH, top)
     problems = [problem.advice for problem in finding.problems]
-    layers["problems"] = [shape for text in problems for shape in caption.paragraph(text, _WARNING)]
+    layers["problems"] = [shape for text in problems for shape in caption.paragraph(text, WARNING)]
     layers["legend"] = caption.legend(keys)
     layers["summary"] = [shape for text in summary(finding) for shape in caption.paragraph(text)]
-    layers["notes"] = [shape for text in _notes(finding) for shape in caption.paragraph(text, _QUIET)]
+    layers["notes"] = [shape for text in _notes(finding) for shape in caption.paragraph(text, QUIET)]
     title = "White spots in both lights" if isinstance(result, Fusion) else "White spots between two visits"
     return Overlay(title, WIDTH, min(caption.bottom, MAX_HEIGHT), layers)
 
@@ -134,14 +134,14 @@ def _map_layers(
     for tooth, name in zip(pair.mouth.teeth, _names(teeth), strict=True):
         if rings := outlines(pair.mouth.mask(tooth), picture):
             layers["teeth"].append(Stroke(rings, WHITE, 1.5, closed=True))
-            layers["numbers"] += _number(name, np.concatenate(rings), tooth.upper) if name else []
+            layers["numbers"] += tooth_label(name, np.concatenate(rings), tooth.upper) if name else []
     return layers
 
 
 def _marks(name: str, mask: Mask, picture: Picture) -> list[Shape]:
     rings = outlines(mask, picture)
     if name in _HATCHED:
-        return _hatched(mask, picture, _HATCHED[name])
+        return hatched_area(mask, picture, _HATCHED[name])
     if name in _SOLID:
         return [Fill(rings, _SOLID[name]), Stroke(rings, INK, 1, closed=True)]
     return cased(rings, WHITE, 1.5, closed=True)
@@ -149,6 +149,6 @@ def _marks(name: str, mask: Mask, picture: Picture) -> list[Shape]:
 
 def _key(name: str, left: float, middle: float) -> list[Shape]:
     if name in _HATCHED:
-        return _sample(_HATCHED[name], left, middle)
+        return style_sample(_HATCHED[name], left, middle)
     swatch = [rectangle(left, middle - 10, SAMPLE_WIDTH, 20)]
     return [Fill(swatch, _SOLID[name])] if name in _SOLID else cased(swatch, WHITE, 1.5, closed=True)

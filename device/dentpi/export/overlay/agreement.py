@@ -95,12 +95,12 @@ def agreement_overlay(
     for a, b in combinations(range(len(markings)), 2):
         picture = panel(f"{markings[a].name} and {markings[b].name}", _dimmed(backdrops[a]))
         layers["agreement"] += [
-            *_hatched(masks[a] & ~masks[b], picture, markings[a].style),
-            *_hatched(masks[b] & ~masks[a], picture, markings[b].style),
+            *hatched_area(masks[a] & ~masks[b], picture, markings[a].style),
+            *hatched_area(masks[b] & ~masks[a], picture, markings[b].style),
             Fill(outlines(masks[a] & masks[b], picture), WHITE),
         ]
     caption = Caption(_COLUMNS * _PANEL, len(layers["images"]) // _COLUMNS * (height + _HEADING))
-    keys = [Key(f"{marking.name} only", partial(_sample, marking.style)) for marking in markings]
+    keys = [Key(f"{marking.name} only", partial(style_sample, marking.style)) for marking in markings]
     both = Key("both", lambda left, middle: [Fill([rectangle(left, middle - 10, SAMPLE_WIDTH, 20)], WHITE)])
     layers["legend"] += caption.legend([*keys, both])
     layers["notes"] = [shape for note in notes for shape in caption.paragraph(note)]
@@ -121,13 +121,13 @@ def _dimmed(rgb: Pixels) -> Pixels:
     return np.repeat(rgb[..., 1:2] // 4, 3, axis=2).astype(np.uint8)
 
 
-def _hatched(mask: Mask, picture: Picture, style: Style) -> list[Shape]:
+def hatched_area(mask: Mask, picture: Picture, style: Style) -> list[Shape]:
     lines = hatching(mask, picture, _HATCH_SPACING, style.slope)
     return [Fill(outlines(mask, picture), style.colour), Stroke(lines, INK, 1)]
 
 
-def _sample(style: Style, left: float, middle: float) -> list[Shape]:
+def style_sample(style: Style, left: float, middle: float) -> list[Shape]:
     swatch = Picture(
         np.empty((20, SAMPLE_WIDTH, 3), np.uint8), round(left), round(middle) - 10, SAMPLE_WIDTH, 20
     )
-    return _hatched(np.ones((20, SAMPLE_WIDTH), bool), swatch, style)
+    return hatched_area(np.ones((20, SAMPLE_WIDTH), bool), swatch, style)

@@ -31,8 +31,8 @@ WIDTH = 1200
 MAX_HEIGHT = 2000
 _MAX_PICTURE_HEIGHT = 1000
 
-_WARNING: Colour = (255, 200, 120)
-_QUIET: Colour = (190, 194, 200)
+WARNING: Colour = (255, 200, 120)
+QUIET: Colour = (190, 194, 200)
 
 Layers = dict[str, list[Shape]]
 
@@ -43,20 +43,20 @@ def mouth_overlay(analysis: PhotoAnalysis) -> Overlay:
     keys: list[Key] = []
     top = 0
     if mouth is not None:
-        picture = _fitted(mouth)
+        picture = fitted_picture(mouth)
         top = picture.height
         enamel, enamel_keys = _enamel_layers(analysis, mouth, picture)
         layers = {"photo": [picture], **enamel, **_tooth_layers(mouth, finding.teeth, picture)}
         uncertain = any(tooth.gum.uncertain for tooth in finding.teeth)
         keys = [*gum_marks.gum_keys(uncertain), *enamel_keys] if finding.teeth else []
     caption = Caption(WIDTH, top)
-    layers["problems"] = [shape for text in _problems(finding) for shape in caption.paragraph(text, _WARNING)]
+    layers["problems"] = [shape for text in _problems(finding) for shape in caption.paragraph(text, WARNING)]
     layers["legend"] = caption.legend(keys)
-    layers["notes"] = [shape for text in _notes(finding) for shape in caption.paragraph(text, _QUIET)]
+    layers["notes"] = [shape for text in _notes(finding) for shape in caption.paragraph(text, QUIET)]
     return Overlay("Teeth, gum grades and white spots", WIDTH, min(caption.bottom, MAX_HEIGHT), layers)
 
 
-def _fitted(mouth: Mouth) -> Picture:
+def fitted_picture(mouth: Mouth) -> Picture:
     rows, columns = mouth.rgb.shape[:2]
     scale = min(WIDTH / columns, _MAX_PICTURE_HEIGHT / rows)
     width, height = max(1, round(columns * scale)), max(1, round(rows * scale))
@@ -90,11 +90,11 @@ def _tooth_layers(mouth: Mouth, findings: Sequence[ToothFinding], picture: Pictu
         layers["teeth"].append(Stroke(rings, WHITE, 1.5, closed=True))
         layers["gums"] += gum_marks.grade_marks(margin, found.gum, inwards=1 if tooth.upper else -1)
         if found.fdi is not None:
-            layers["numbers"] += _number(str(found.fdi), np.concatenate(rings), tooth.upper)
+            layers["numbers"] += tooth_label(str(found.fdi), np.concatenate(rings), tooth.upper)
     return layers
 
 
-def _number(text: str, outline: Points, upper: bool) -> list[Shape]:
+def tooth_label(text: str, outline: Points, upper: bool) -> list[Shape]:
     """Near the biting edge, where white spots are rarest."""
     (left, top), (right, bottom) = outline.min(axis=0), outline.max(axis=0)
     size = int(np.clip((right - left) / 3.5, 14, 24))
