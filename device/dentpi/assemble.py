@@ -1,78 +1,135 @@
 """Builds a station from its configuration; only this module chooses real or simulated devices."""
 
+import subprocess
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, closing, contextmanager
-from dataclasses import dataclass
 from pathlib import Path
 
-from dentpi.errors import DentpiError
-from dentpi.hardware.camera import Camera
+from dentpi.errors import DentpiError, InputError
 from dentpi.hardware.camera_pi import PiCamera
+from dentpi.hardware.lights import LitCamera
 from dentpi.hardware.owner import Owner
+from dentpi.hardware.panel import Panel
+from dentpi.hardware.scanner import Scanner
 from dentpi.photo import PhotoAnalyser
 from dentpi.records.lock import owning
+from dentpi.records.machine import notice_clone
 from dentpi.records.store import ExamStore
-from dentpi.sim.bench import Bench
-from dentpi.sim.camera import SimulatedCamera, photos_in_turn
-from dentpi.sim.hand import SimulatedHand
+from dentpi.sim.simulation import Simulation
 from dentpi.station.config import Config
 from dentpi.station.exams import Exams
+from dentpi.station.headless.run import Headless, Surroundings
+from dentpi.station.headless.stick import mounted_stick
+from dentpi.station.hub_hooks import hub_hooks
+from dentpi.station.kiosk.visit import Kiosk
 from dentpi.station.photos import Photos
 from dentpi.station.probe import Probe, open_devices
-from dentpi.station.readings import Hand, OperatorsHand, Readings
+from dentpi.station.readings import OperatorsHand, Readings
+from dentpi.station.routine import repeating
 from dentpi.station.station import Station
 from dentpi.sync.uploader import Uploader
 
+__all__ = ["Simulation", "open_headless", "open_kiosk", "open_station"]
+
 CAMERA_RETRY_S = 5.0
-
-
-@dataclass(frozen=True)
-class Simulation:
-    camera: Camera
-    bench: Bench
-
-    @classmethod
-    def showing(cls, photos: Path | None) -> "Simulation":
-        return cls(SimulatedCamera(photos_in_turn(photos)) if photos else SimulatedCamera(), Bench())
 
 
 @contextmanager
 def open_station(config: Config, simulation: Simulation | None = None) -> Iterator[Station]:
     """Take the data folder's lock and start everything; leaving shuts it all down, however that happens."""
+    simulated = simulation is not None
+    # A folder of its own, so that a real rig's calibrations, labels, rules and lamp hours are never touched.
+    rig_dir = config.data_dir / "simulated" if simulated else config.data_dir
     with owning(config.data_dir), ExitStack() as stack:
-        camera, probe, hand = _simulated(config, simulation, stack) if simulation else _real(config, stack)
-        if camera.problem and not (status := probe.status()).connected and status.problem:
+        if simulation:
+            config = config.model_copy(update={"camera": simulation.wire_lights(config.camera)})
+            camera, readings = _simulated(config, rig_dir, simulation, stack)
+        else:
+            camera, readings = _real(config, stack)
+        if camera.problem and not (status := readings.probe.status()).connected and status.problem:
             raise DentpiError(
                 f"No device can be used. {status.problem.advice}. {camera.problem}. "
                 "To try dentpi without hardware, add --simulate"
             )
-        photos = Photos(camera, config.camera, PhotoAnalyser(config.photo))
+        analyser = PhotoAnalyser(config.photo)
+        photos = Photos(camera, config.camera, analyser, rig_dir / "camera", simulated=simulated)
+
+        def discard_calibrations() -> None:
+            readings.probe.recalibrate()
+            photos.discard_calibration()
+
+        notice_clone(config.data_dir, discard_calibrations)
         store = ExamStore(config.data_dir, config.store)
-        exams = stack.enter_context(closing(Exams(store, site=config.site, simulated=bool(simulation))))
-        uploader = stack.enter_context(closing(Uploader(store, config.hub))) if config.hub.url else None
-        if uploader:
+        exams = stack.enter_context(
+            closing(Exams(store, site=config.site, mode=config.mode, simulated=simulated))
+        )
+        uploader = None
+        if config.hub.token_file:
+            hooks = hub_hooks(config, photos, readings.probe, simulated=simulated)
+            uploader = stack.enter_context(closing(Uploader(store, config.hub, hooks)))
             uploader.start()
-        yield Station(config, bool(simulation), store, exams, photos, Readings(probe, hand), uploader)
+        station = Station(config, simulated, store, exams, photos, readings, uploader)
+        stack.enter_context(repeating(station.seal_idle_exams, every_s=1))
+        yield station
 
 
-def _real(config: Config, stack: ExitStack) -> tuple[Owner[Camera], Probe, Hand]:
+@contextmanager
+def open_kiosk(station: Station) -> Iterator[Kiosk]:
+    kiosk = Kiosk(station)
+    with repeating(kiosk.forget_silent_visitor, every_s=1):
+        yield kiosk
+
+
+@contextmanager
+def open_headless(station: Station, simulation: Simulation | None = None) -> Iterator[Headless]:
+    settings, scanner = station.config.headless, None
+    if "fluorescence" in settings.protocol and "fluorescence" not in station.photos.status().lights:
+        raise InputError("headless.protocol has a fluorescence step: set camera.violet_pin, or take it out")
+
+    def has_scanner() -> bool:
+        return scanner is not None and scanner.connected
+
+    if simulation:
+        device = simulation.scanner.device if simulation.scanner else None
+        around = Surroundings(simulation.find_stick, simulation.power_off, has_scanner)
+    else:
+        device = settings.scanner
+        around = Surroundings(lambda: mounted_stick(settings.sticks), _power_off, has_scanner)
+    with ExitStack() as stack:
+        panel = stack.enter_context(closing(Panel(settings, simulation.pins if simulation else None)))
+        headless = stack.enter_context(closing(Headless(station, panel, around)))
+        panel.on_gesture = headless.gesture
+        if device:
+            scanner = stack.enter_context(closing(Scanner(device, headless.scanned)))
+        stack.enter_context(repeating(headless.refresh, every_s=1))
+        yield headless
+
+
+def _power_off() -> None:
+    """systemd then stops the station in order."""
+    if subprocess.run(["systemctl", "--no-ask-password", "poweroff"], timeout=30).returncode:
+        raise DentpiError("The station may not switch the machine off: allow it, as docs/headless.md says")
+
+
+def _real(config: Config, stack: ExitStack) -> tuple[Owner[LitCamera], Readings]:
     probe = stack.enter_context(closing(Probe(config.probe, open_devices(config.probe), config.data_dir)))
     probe.start()
-    return _started(lambda: PiCamera(config.camera), stack), probe, OperatorsHand()
+    camera = _started(lambda: LitCamera(PiCamera(config.camera), config.camera), stack)
+    return camera, Readings(probe, OperatorsHand())
 
 
-def _simulated(config: Config, simulation: Simulation, stack: ExitStack) -> tuple[Owner[Camera], Probe, Hand]:
+def _simulated(
+    config: Config, rig_dir: Path, simulation: Simulation, stack: ExitStack
+) -> tuple[Owner[LitCamera], Readings]:
     bench = stack.enter_context(closing(simulation.bench))
-    # A folder of its own, so that a real rig's calibration, labels, rules and lamp hours are never touched.
-    probe = Probe(config.probe, bench.open_devices(config.probe), config.data_dir / "simulated")
-    stack.callback(probe.close)
+    probe = stack.enter_context(closing(Probe(config.probe, bench.open_devices(config.probe), rig_dir)))
     probe.start()
-    if probe.status().connected:
-        bench.make_ready(probe)
-    return _started(lambda: simulation.camera, stack), probe, SimulatedHand(bench, probe)
+    simulation.hand.pick_up(probe)
+    camera = _started(lambda: LitCamera(simulation.camera.open(), config.camera, simulation.pins), stack)
+    return camera, Readings(probe, simulation.hand)
 
 
-def _started(open_camera: Callable[[], Camera], stack: ExitStack) -> Owner[Camera]:
+def _started(open_camera: Callable[[], LitCamera], stack: ExitStack) -> Owner[LitCamera]:
     camera = stack.enter_context(closing(Owner("camera", open_camera, check_every_s=CAMERA_RETRY_S)))
     camera.start()
     return camera

@@ -65,10 +65,19 @@ class ControlId:
     type: None = None
 
 
+CONTROL_LAG = 5  # frames
 FOCUS = ("AfMode", "AfTrigger", "LensPosition")
-EXPOSURE = ("ExposureTime", "AnalogueGain", "ColourGains", "FrameDurationLimits", "NoiseReductionMode")
+EXPOSURE = (
+    "ExposureTime",
+    "AnalogueGain",
+    "ColourGains",
+    "AwbEnable",
+    "FrameDurationLimits",
+    "NoiseReductionMode",
+)
+MODES = {"ExposureTime": "ExposureTimeMode", "AnalogueGain": "AnalogueGainMode"}  # 0 automatic, 1 manual
 controls = SimpleNamespace(
-    **{name: ControlId(name) for name in (*FOCUS, *EXPOSURE, "AfState", "SensorTimestamp")},
+    **{name: ControlId(name) for name in (*FOCUS, *EXPOSURE, *MODES.values(), "AfState", "SensorTimestamp")},
     AfModeEnum=enumeration("Manual Auto Continuous"),
     AfTriggerEnum=enumeration("Start Cancel"),
     AfStateEnum=enumeration("Idle Scanning Focused Failed"),
@@ -171,10 +180,23 @@ class Sensor:
 
     def stream(self):
         focus, scanning = controls.AfStateEnum.Idle, 0
+        automatic = {
+            controls.ExposureTime: 1000,
+            controls.AnalogueGain: 1.5,
+            controls.ColourGains: (2.0, 1.75),
+        }
+        applied, lagging = dict(automatic), [{}] * CONTROL_LAG
         while not self.stopping.wait(0.01):
             if self.stalled or self.waiting.empty():
                 continue
             request, began_ns = self.waiting.get(), time.monotonic_ns()
+            lagging.append(dict(request.wanted))
+            due = lagging.pop(0)
+            applied |= {control: due[control] for control in automatic if control in due}
+            released = (ControlId(name) for name, mode in MODES.items() if due.get(ControlId(mode)) == 0)
+            applied |= {control: automatic[control] for control in released}
+            if due.get(controls.AwbEnable):
+                applied[controls.ColourGains] = automatic[controls.ColourGains]
             if controls.AfTrigger in request.wanted:
                 self.focus_cycles, scanning = self.focus_cycles + 1, 5
             if scanning:
@@ -184,9 +206,7 @@ class Sensor:
                 self.expose(stream.layout, np.frombuffer(buffer.memory, np.uint8))
             request.metadata = {
                 controls.SensorTimestamp: began_ns,
-                controls.ExposureTime: 1000,
-                controls.AnalogueGain: 1.5,
-                controls.ColourGains: (2.0, 1.75),
+                **applied,
                 controls.AfState: focus,
             }
             self.manager.complete(request)

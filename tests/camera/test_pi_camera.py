@@ -91,3 +91,13 @@ def test_a_missing_or_busy_camera_is_named_with_its_remedy(manager, sensor, star
     assert "stop any other program" in start().problem
     manager.cameras = []
     assert "No camera found" in start().problem
+
+
+def test_a_locked_exposure_holds_from_the_next_frame_until_it_is_released(sensor, start):
+    camera, wanted = start(), {"exposure_us": 8000, "gain": 2.0, "red_gain": 1.5, "blue_gain": 2.5}
+    camera.call(lambda device: device.lock(wanted), 20)
+    assert camera.call(lambda device: device.capture(focus=False), 20).exposure == wanted
+    assert sensor.focus_cycles == 0
+    camera.call(lambda device: device.lock(None), 20)
+    later = [camera.call(PiCamera.capture, 20).exposure for _ in range(2)][-1]
+    assert (later["exposure_us"], later["red_gain"]) == (1000, 2.0)

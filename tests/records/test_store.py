@@ -139,3 +139,9 @@ def test_order_holds_when_the_clock_runs_backwards(tmp_path):
 def test_a_folder_has_one_owner(tmp_path):
     with owning(tmp_path), pytest.raises(FolderInUseError), owning(tmp_path):
         pass
+
+
+def test_a_removed_exam_leaves_nothing_and_its_sequence_is_not_reused(store, tmp_path):
+    store.remove(sealed_exam(store))
+    assert list((tmp_path / "exams").glob("*/*")) == store.entries() == []
+    assert ExamStore(tmp_path).next_sequence == 2

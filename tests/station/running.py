@@ -1,5 +1,6 @@
 """A simulated station in this process, served on loopback."""
 
+import time
 from contextlib import contextmanager
 from dataclasses import replace
 from functools import cache
@@ -10,28 +11,40 @@ import httpx
 from dentpi.assemble import Simulation, open_station
 from dentpi.sim.bench import Bench
 from dentpi.sim.camera import SimulatedCamera
-from dentpi.sim.mouth import render_mouth
+from dentpi.sim.mouth import render_glow, render_mouth
 from dentpi.station.config import load_config
+from dentpi.station.kiosk.visit import Kiosk
 from dentpi.station.readings import OperatorsHand, Readings
 from dentpi.web.app import serving_station
 
-mouth = cache(render_mouth)
+mouth, glow = cache(render_mouth), cache(render_glow)
 
 
 @contextmanager
-def running_station(folder, options=None, *, scene=lambda _: mouth(0), by_hand=False):
+def running_station(
+    folder, options=None, *, scene=lambda _: mouth(0), by_hand=False, real_time=False, now=time.monotonic
+):
     """`by_hand` leaves the probe for the test to move, as a real operator must."""
     config = load_config(None, {"data_dir": folder, "web.port": 0} | (options or {}))
-    bench = Bench(real_time=False)
-    with open_station(config, Simulation(SimulatedCamera(scene), bench)) as station:
+    bench = Bench(real_time=real_time)
+    world = Simulation(SimulatedCamera(scene, lambda _: glow(0)), bench)
+    with open_station(config, world) as station:
         if by_hand:
             station = replace(station, readings=Readings(station.readings.probe, OperatorsHand()))
-        with serving_station(station) as url:
+        kiosk = Kiosk(station, now) if config.mode == "kiosk" else None
+        with serving_station(station, kiosk) as url:
             token = (folder / "operator.token").read_text()
             headers = {"Authorization": f"Bearer {token}"}
             with httpx.Client(base_url=f"{url}/api", headers=headers, timeout=60, verify=False) as api:
                 yield SimpleNamespace(
-                    url=url, token=token, api=api, bench=bench, folder=folder, inside=station
+                    url=url,
+                    token=token,
+                    api=api,
+                    bench=bench,
+                    folder=folder,
+                    inside=station,
+                    world=world,
+                    kiosk=kiosk,
                 )
 
 

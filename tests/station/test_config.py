@@ -24,7 +24,7 @@ def file(tmp_path):
         ("[hub]\nurl = 'http://hub.example'\ntoken_file = 't'", "only over TLS"),
         ("[hub]\nurl = 'http://127.0.0.1.example'\ntoken_file = 't'", "only over TLS"),
         ("[hub]\nurl = 'https://hub.example'", "--hub-token-file"),
-        ("mode = 'kiosk'", "no kiosk mode"),
+        ("mode = 'booth'", "'chairside', 'kiosk' or 'headless'"),
         ("site = “school”", "line 1"),
     ],
 )

@@ -94,10 +94,11 @@ def test_calibrating_and_a_baseline_on_a_rig_with_no_rules(page, tmp_path):
         press(page, "Done, go on")
         expect(page.locator("#setup-guide")).to_have_text("The probe is ready.")
         press(page, "Teeth")
-        for left, tooth in ((3, 11), (2, 21), (1, 31)):
-            press(page, f"Tooth {tooth}")
+        for left, tooth in ((3, 11), (2, 21), (1, 41)):
+            expect(page.locator("#spot")).to_have_text(f"Tooth {tooth}, buccal")
             press(page, f"Sound spot: {left} to go")
             expect(page.locator("#result .verdict")).to_have_text("baseline spot")
+        expect(page.locator("#spot")).to_have_text("Tooth 17, buccal")
         press(page, "Tooth 16")
         press(page, "Measure")
         expect(page.locator("#result .verdict")).to_contain_text("over baseline")

@@ -32,7 +32,7 @@ def test_no_sleeve_or_baseline_passes_from_one_patient_to_another(station, chang
     {
         "finish": lambda: api.post(f"{current}/finish"),
         "begin": lambda: begin(api, "C3"),
-        "resume": lambda: api.post(f"{earlier}/resume"),
+        "resume": lambda: api.post(f"{earlier}/resume", json={"patient": "A1"}),
         "just read": lambda: probe(api, earlier),
     }[change]()
     status = api.get("/status").json()["probe"]

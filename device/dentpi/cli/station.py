@@ -3,42 +3,42 @@
 import logging
 import signal
 import sys
-from collections.abc import Iterator
-from contextlib import ExitStack, closing, contextmanager, suppress
+from contextlib import ExitStack
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 
+from dentpi.cli import modes
+from dentpi.cli.failures import exit_status_after_reporting
 from dentpi.cli.hub import print_exams, start_logging
+from dentpi.cli.options import ConfigFile, DataDir, Simulate
 from dentpi.errors import DentpiError, InputError
 
-if TYPE_CHECKING:
-    from dentpi.station.config import Config
-    from dentpi.station.station import Station
-
 app = typer.Typer()
+app.add_typer(modes.app)
 
-ConfigFile = Annotated[Path | None, typer.Option("--config", help="The station's TOML configuration.")]
-DataDir = Annotated[
-    Path | None, typer.Option(help="The station's data folder. [default: ~/.local/share/dentpi]")
-]
-Simulate = Annotated[bool, typer.Option("--simulate", help="Use simulated devices; exams are marked so.")]
+EXPLAIN_FOR_S = 15.0
 
 
 @app.command()
 def demo(
-    browser: Annotated[bool, typer.Option(help="Open the station's page in a browser.")] = True,
+    browser: Annotated[bool, typer.Option(help="Open the demo's page in a browser.")] = True,
     photos: Annotated[Path | None, typer.Option(help="Show these photos instead of drawn mouths.")] = None,
 ) -> None:
-    """Run a simulated station and a hub, ready to click through. Nothing is kept."""
+    """Run a simulated station in each mode, and a hub, ready to click through. Nothing is kept."""
     import tempfile
     import threading
     import webbrowser
+    from typing import get_args
 
+    from dentpi.assemble import Simulation
+    from dentpi.cli.running import running
     from dentpi.files import write_durably
+    from dentpi.findings.exam import Mode
     from dentpi.station.config import load_config
     from dentpi.web.client import TOKEN_FILE
+    from dentpi.web.demo import Exhibit, demo_app
     from dentpi.webcore.serving import WebSettings, serving, stop_signals
     from dentpi.webcore.sign_in import sign_in_link
     from dentpi_hub.hub import open_hub
@@ -49,12 +49,24 @@ def demo(
         folder = Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="dentpi-demo-")))
         hub, any_port = stack.enter_context(open_hub(folder / "hub")), WebSettings(port=0)
         hub_url = stack.enter_context(serving(hub_app(hub, any_port), any_port))
-        write_durably(token_file := folder / "hub.token", hub.stations.add("demo").encode(), 0o600)
-        options = {"data_dir": folder / "station", "site": "demo", "web.port": 0}
-        config = load_config(None, options | {"hub.url": hub_url, "hub.token_file": token_file})
-        url, _ = stack.enter_context(_running(config, simulate=True, photos=photos))
-        link = sign_in_link(url, config.data_dir / TOKEN_FILE)
-        print(f"Station: {link}\nHub:     {sign_in_link(hub_url, hub.token_file)}")
+        (folder / "stick").mkdir()
+        exhibits = {}
+        for mode in get_args(Mode):
+            write_durably(token_file := folder / f"{mode}.token", hub.stations.add(mode).encode(), 0o600)
+            options = {"data_dir": folder / mode, "mode": mode, "site": "demo", "web.port": 0}
+            config = load_config(None, options | {"hub.url": hub_url, "hub.token_file": token_file})
+            world = Simulation.showing(photos, one_mouth=True)
+            world.stick = folder / "stick"
+            up = stack.enter_context(running(config, world))
+            link = up.url if mode == "kiosk" else sign_in_link(up.url, config.data_dir / TOKEN_FILE)
+            exhibits[mode] = Exhibit(link, up.station, world, up.headless)
+        hub_link, token_file = sign_in_link(hub_url, hub.token_file), folder / "demo.token"
+        url = stack.enter_context(serving(demo_app(exhibits, hub_link, token_file), any_port))
+        link = sign_in_link(url, token_file)
+        print(
+            f"Station: {exhibits['chairside'].link}\nHub:     {hub_link}\nKiosk:   {exhibits['kiosk'].link}"
+        )
+        print(f"All modes, with the simulated world's controls: {link}")
         print("Everything is simulated, and deleted when you stop with Ctrl-C.", flush=True)
         if browser:  # a text browser would block
             threading.Thread(target=webbrowser.open, args=(link,), daemon=True).start()
@@ -66,31 +78,64 @@ def run(
     config_file: ConfigFile = None,
     data_dir: DataDir = None,
     port: Annotated[int | None, typer.Option(help="0 takes any free port. [default: 8470]")] = None,
-    mode: Annotated[str | None, typer.Option(help="Only chairside, in this version.")] = None,
+    mode: Annotated[
+        str | None, typer.Option(help="chairside, kiosk or headless. [default: chairside]")
+    ] = None,
     simulate: Simulate = False,
     photos: Annotated[Path | None, typer.Option(help="The simulated camera shows these in turn.")] = None,
     hub: Annotated[str | None, typer.Option(help="The hub's address.")] = None,
     hub_token_file: Annotated[Path | None, typer.Option(help="Holds this station's hub token.")] = None,
+    explain_for: Annotated[
+        float | None,
+        typer.Option(
+            min=0,
+            help="Seconds to serve a page that says why a start failed. [default: 15; 0 for bad input]",
+        ),
+    ] = None,
 ) -> None:
-    """Run the station: its devices, its API and the chairside page."""
+    """Run the station: its devices, its API, and its page or its button."""
+    from dentpi.assemble import Simulation
+    from dentpi.cli.running import explain_failure, running
+    from dentpi.records.lock import FolderInUseError
     from dentpi.station.config import load_config
     from dentpi.web.client import TOKEN_FILE
-    from dentpi.webcore.serving import stop_signals
+    from dentpi.web.demo import Exhibit, demo_app
+    from dentpi.web.lan import with_lan
+    from dentpi.webcore.serving import WebSettings, serving, stop_signals
 
     if photos and not simulate:
         raise InputError("--photos feeds the simulated camera: add --simulate, or leave it out")
     options = {"data_dir": data_dir, "mode": mode, "web.port": port}
-    config = load_config(config_file, options | {"hub.url": hub, "hub.token_file": hub_token_file})
+    web = load_config(None, {"web.port": port}).web
     start_logging()
-    with stop_signals() as wait, _running(config, simulate=simulate, photos=photos) as (url, station):
-        status = station.status()
-        if status.probe.problem and not status.probe.connected:
+    with stop_signals() as wait, ExitStack() as stack:
+        try:
+            config = load_config(config_file, options | {"hub.url": hub, "hub.token_file": hub_token_file})
+            web = with_lan(config.web, config.data_dir)
+            world = Simulation.showing(photos) if simulate else None
+            up = stack.enter_context(running(config.model_copy(update={"web": web}), world))
+        except (DentpiError, OSError) as error:
+            exit_status = exit_status_after_reporting(error)
+            if explain_for is None:
+                explain_for = 0 if isinstance(error, InputError | FolderInUseError) else EXPLAIN_FOR_S
+            if explain_for and web.port:  # nobody could find a page on any free port
+                explain_failure(str(error), web, explain_for)
+            raise typer.Exit(exit_status) from None
+        status, token_file = up.station.status(), config.data_dir / TOKEN_FILE
+        if status.probe.problem and not status.probe.connected and config.mode != "kiosk":
             logging.warning("Only the camera can be used. %s", status.probe.problem.advice)
         if status.camera.problem:
             logging.warning("Only the probe can be used. %s", status.camera.problem)
         kind = "Simulated station" if simulate else "Station"
-        print(f"{kind} at {url} ; sign in with the token in {config.data_dir / TOKEN_FILE}", flush=True)
-        wait(station.check_threads)
+        access = "its API takes" if config.mode == "kiosk" else "sign in with"
+        print(f"{kind} at {up.url} ; {access} the token in {token_file}", flush=True)
+        if world and up.headless:
+            panel = demo_app({"headless": Exhibit(up.url, up.station, world, up.headless)}, None, token_file)
+            print(
+                f"Its button, light and buzzer: {stack.enter_context(serving(panel, WebSettings(port=0)))}",
+                flush=True,
+            )
+        wait(up.station.check_threads)
 
 
 @app.command()
@@ -123,34 +168,30 @@ def calibrate(
     fit_rules: Annotated[bool, typer.Option("--fit-rules", help="Fit rules to labelled readings.")] = False,
     rules: Annotated[Path | None, typer.Option(help="Put this rule file in use.")] = None,
     no_rules: Annotated[bool, typer.Option("--no-rules", help="Stop using the station's rules.")] = False,
+    camera: Annotated[bool, typer.Option("--camera", help="Calibrate the camera instead.")] = False,
 ) -> None:
     """Calibrate the probe step by step, or change its rules. Uses the running station, if there is one."""
-    from dentpi.records.lock import FolderInUseError
+    from dentpi.cli.running import client_of
     from dentpi.spectra.rule_files import read_rules
     from dentpi.station.config import load_config
     from dentpi.web.calibration_dialogue import Dialogue
-    from dentpi.web.client import StationClient
-    from dentpi.webcore.serving import WebSettings
 
-    if sum(map(bool, (due, new_bulb, fit_rules, rules, no_rules))) > 1:
-        raise InputError("Give only one of --due, --new-bulb, --fit-rules, --rules and --no-rules")
+    if sum(map(bool, (due, new_bulb, fit_rules, rules, no_rules, camera))) > 1:
+        raise InputError("Give only one of --due, --new-bulb, --fit-rules, --rules, --no-rules and --camera")
     rule_text = read_rules(rules).content.decode("utf-8-sig") if rules else None
     config = load_config(config_file, {"data_dir": data_dir})
     start_logging()
     for number in (signal.SIGTERM, signal.SIGHUP):  # like Ctrl-C, so that the shutter closes
         signal.signal(number, signal.default_int_handler)
-    with ExitStack() as stack:
-        with suppress(FolderInUseError):
-            stack.enter_context(
-                _running(config.model_copy(update={"web": WebSettings(port=0)}), simulate=simulate)
-            )
-        client = stack.enter_context(closing(StationClient(config.data_dir)))
+    with client_of(config, simulate=simulate) as client:
         if simulate and not client.call("GET", "/status")["simulated"]:
             raise DentpiError("The running station has real devices: leave --simulate out, or stop it")
         # The simulated operator needs no prompts, but only a person may put rules in use.
         is_asked = not yes and (fit_rules or not client.call("GET", "/status")["simulated"])
         dialogue = Dialogue(client, print, _ask if is_asked else _assume)
-        if fit_rules:
+        if camera:
+            dialogue.calibrate_camera()
+        elif fit_rules:
             dialogue.fit_rules()
         elif rule_text is not None:
             dialogue.activate_rules(rule_text)
@@ -167,18 +208,3 @@ def _ask(question: str) -> bool:
 def _assume(question: str) -> bool:
     print(f"{question} yes")
     return True
-
-
-@contextmanager
-def _running(
-    config: "Config", *, simulate: bool, photos: Path | None = None
-) -> Iterator[tuple[str, "Station"]]:
-    from dentpi.assemble import Simulation, open_station
-    from dentpi.web.app import serving_station
-
-    devices_log = logging.getLogger("dentpi.hardware")
-    devices_log.setLevel(logging.ERROR)  # a device missing at the start is reported once, by the command
-    simulation = Simulation.showing(photos) if simulate else None
-    with open_station(config, simulation) as station, serving_station(station) as url:
-        devices_log.setLevel(logging.NOTSET)
-        yield url, station

@@ -1,7 +1,9 @@
 """A Raspberry Pi camera, through picamera2."""
 
+import math
 import os
-from collections.abc import Iterator
+import time
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from typing import Any
 
@@ -9,10 +11,12 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from dentpi.hardware.camera import PREVIEW_WIDTH, CameraSettings, Frame
+from dentpi.hardware.camera import LOCKED, PREVIEW_WIDTH, CameraSettings, Frame
 from dentpi.hardware.owner import DeviceError
 
 _FRAME_DURATION_US = (100, 100_000)  # a still's default allows exposures far too long for a live mouth
+_AUTOMATIC = {"ExposureTime": 0, "AnalogueGain": 0, "AwbEnable": True}
+_LOCK_TOLERANCE = 0.05  # a sensor rounds exposure to whole rows, and gain to its own steps
 
 
 class PiCamera:
@@ -20,6 +24,7 @@ class PiCamera:
 
     def __init__(self, settings: CameraSettings) -> None:
         self._deadline_s = settings.deadline_s
+        self._locked: Mapping[str, float] | None = None
         self._camera = _open(settings.number)
         try:
             self._start(settings)
@@ -28,12 +33,29 @@ class PiCamera:
             raise
         self.model = str(self._camera.camera_properties["Model"])
 
-    def capture(self) -> Frame:
+    def capture(self, *, focus: bool = True) -> Frame:
         with self._answering():
-            if "AfMode" in self._camera.camera_controls:
+            if focus and "AfMode" in self._camera.camera_controls:
                 self._camera.autofocus_cycle(wait=self._deadline_s)  # the analysis judges sharpness
             with self._camera.captured_request(wait=self._deadline_s, flush=True) as request:
                 return Frame(request.make_array("main"), _exposure(request.get_metadata()))
+
+    def lock(self, exposure: Mapping[str, float] | None) -> None:
+        if exposure == self._locked:
+            return
+        if exposure is None:
+            self._camera.set_controls(_AUTOMATIC)
+        else:
+            self._camera.set_controls(
+                {
+                    "ExposureTime": round(exposure["exposure_us"]),
+                    "AnalogueGain": exposure["gain"],
+                    "AwbEnable": False,
+                    "ColourGains": (exposure["red_gain"], exposure["blue_gain"]),
+                }
+            )
+            self._await(exposure)
+        self._locked = exposure
 
     def preview(self) -> NDArray[np.uint8]:
         with self._answering():
@@ -44,6 +66,16 @@ class PiCamera:
     def close(self) -> None:
         self._camera.cancel_all_and_flush()  # or stopping waits behind a capture that timed out
         self._camera.close()
+
+    def _await(self, wanted: Mapping[str, float]) -> None:
+        """Controls take several frames to apply, and only a frame's metadata proves that they have."""
+        give_up_s = time.monotonic() + self._deadline_s
+        while time.monotonic() < give_up_s:
+            with self._answering():
+                now = _exposure(self._camera.capture_metadata(wait=self._deadline_s))
+            if all(math.isclose(now[name], wanted[name], rel_tol=_LOCK_TOLERANCE) for name in LOCKED):
+                return
+        raise DeviceError("The camera does not take the exposure asked of it: calibrate it anew")
 
     def _start(self, settings: CameraSettings) -> None:
         import libcamera

@@ -1,14 +1,28 @@
 """A camera that shows drawn mouths, or a folder's photos, one after another."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from functools import lru_cache
 from pathlib import Path
+from typing import Literal, Self
+
+import cv2
+import numpy as np
 
 from dentpi.errors import InputError
 from dentpi.hardware.camera import PREVIEW_WIDTH, Frame
-from dentpi.sim.mouth import render_mouth
+from dentpi.hardware.owner import DeviceError
+from dentpi.sim.mouth import SIZE, render_mouth
+from dentpi.teeth.colour import to_linear, to_srgb
 from dentpi.teeth.mouth import Pixels
 from dentpi.teeth.reading import PHOTO_SUFFIXES, read_photo
+
+View = Literal["mouth", "far", "aside", "blurred", "nobody", "tile"]
+Scene = Callable[[int], Pixels]
+
+_AUTOMATIC = {"exposure_us": 10_000.0, "gain": 1.0, "red_gain": 2.0, "blue_gain": 1.75}
+_GLOW = np.float32(1 / 20)  # of the white light, which the default violet exposure makes up for
+_WALL, _TILE = (176, 182, 186), 225
+_POSES = {"far": (0.3, 0.5), "aside": (0.7, 0.82)}  # the mouth's scale, and where its middle lies
 
 
 class SimulatedCamera:
@@ -16,23 +30,71 @@ class SimulatedCamera:
 
     model = "simulated"
 
-    def __init__(self, scene: Callable[[int], Pixels] = render_mouth) -> None:
-        self._scene = lru_cache(maxsize=1)(scene)
-        self._turn = 0
+    def __init__(
+        self, scene: Scene = render_mouth, glow: Scene | None = None, *, in_turn: bool = True
+    ) -> None:
+        """`glow` is each scene in violet light. Unless `in_turn`, one stays until `turn` is changed."""
+        self._scene, self._glow = lru_cache(maxsize=2)(scene), glow and lru_cache(maxsize=1)(glow)
+        self._in_turn, self._subject = in_turn, 0
+        self._exposure: Mapping[str, float] = _AUTOMATIC
+        self.turn = 0
+        self.view: View = "mouth"
+        self.plugged = True
+        self.room_light = 0.0  # as a share of the white light
+        self.lit: Callable[[], str | None] = lambda: "white"  # which light is on
 
-    def capture(self) -> Frame:
-        self._turn += 1  # first, so that an unreadable photo spoils one capture and not all
-        return Frame(self._scene(self._turn - 1))
+    @property
+    def glows(self) -> bool:
+        return self._glow is not None
+
+    def open(self) -> Self:
+        if not self.plugged:
+            raise DeviceError("No camera found: power off, check its ribbon cable, and check camera.number")
+        return self
+
+    def capture(self, *, focus: bool = True) -> Frame:
+        moves_on = self._in_turn and focus and self.view != "tile" and self.lit() == "white"
+        if moves_on or not self._in_turn:
+            # First, so that an unreadable photo spoils one capture and not all.
+            self._subject, self.turn = self.turn, self.turn + moves_on
+        return Frame(self._seen(self._subject), dict(self._exposure))
+
+    def lock(self, exposure: Mapping[str, float] | None) -> None:
+        self._exposure = exposure or _AUTOMATIC
 
     def preview(self) -> Pixels:
         try:
-            return read_photo(self._scene(self._turn)).pixels(longest=PREVIEW_WIDTH)
+            return read_photo(self._seen(self.turn)).pixels(longest=PREVIEW_WIDTH)
         except InputError:
-            self._turn += 1
+            self.turn += 1
             raise
 
     def close(self) -> None:
         pass
+
+    def _seen(self, turn: int) -> Pixels:
+        light = self.open().lit()
+        white = self._posed(self._scene(turn))
+        gain = self._exposure["exposure_us"] * self._exposure["gain"] / _AUTOMATIC["exposure_us"]
+        if light == "white" and not self.room_light and gain == 1:
+            return white
+        linear = to_linear(white) * np.float32(self.room_light + (light == "white"))
+        if light == "violet" and self._glow:
+            linear += _GLOW * to_linear(self._posed(self._glow(turn)))
+        return to_srgb(linear * np.float32(gain))
+
+    def _posed(self, rgb: Pixels) -> Pixels:
+        if self.view in ("nobody", "tile"):
+            return np.full((SIZE[1], SIZE[0], 3), _TILE if self.view == "tile" else _WALL, np.uint8)
+        height, width = rgb.shape[:2]
+        if self.view == "blurred":
+            return np.asarray(cv2.blur(rgb, (width // 30, width // 30)), np.uint8)
+        if self.view in _POSES:
+            scale, middle = _POSES[self.view]
+            pose = np.array([[scale, 0, (middle - scale / 2) * width], [0, scale, (1 - scale) / 2 * height]])
+            skin = rgb[0, 0].tolist()
+            return np.asarray(cv2.warpAffine(rgb, pose, (width, height), borderValue=skin), np.uint8)
+        return rgb
 
 
 def photos_in_turn(folder: Path) -> Callable[[int], Pixels]:

@@ -2,31 +2,64 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+from typing import Literal
 
 from dentpi.sim.bench import Bench, Guided
+from dentpi.sim.camera import SimulatedCamera
+
+Place = Literal["follows", "air", "tile", "gum", "sound", "stained", "carious"]
 
 
 class SimulatedHand:
-    def __init__(self, bench: Bench, probe: Guided) -> None:
-        self._bench, self._probe = bench, probe
+    def __init__(self, bench: Bench, camera: SimulatedCamera) -> None:
+        self._bench, self._camera = bench, camera
+        self.place: Place = "follows"
+
+    def pick_up(self, probe: Guided) -> None:
+        self._probe = probe
+        if probe.status().connected:
+            self._bench.make_ready(probe)
+
+    @contextmanager
+    def showing_tile(self) -> Iterator[None]:
+        view, self._camera.view = self._camera.view, "tile"
+        try:
+            yield
+        finally:
+            self._camera.view = view
+
+    def hold(self, place: Place) -> None:
+        """Keep the probe in one place whatever it asks for, until it `follows` again."""
+        self.place = place
+        match place:
+            case "follows" | "air":
+                self._bench.lift()
+            case "tile":
+                self._bench.touch_tile()
+            case "gum":
+                self._bench.touch_gum()
+            case _:
+                self._bench.touch_tooth(11, label=place)
 
     @contextmanager
     def on_tile(self) -> Iterator[None]:
         step, clock = self._probe.status().step, self._bench.clock
         self._bench.hand_shutter_open = not (step and step.name == "dark")
-        self._bench.touch_tile()
+        if self.place == "follows":
+            self._bench.touch_tile()
         skipping, clock.skipping = clock.skipping, True  # nobody wants to watch a simulated lamp warm up
         try:
             yield
         finally:
             clock.skipping = skipping
-            self._bench.lift()
+            self.hold(self.place)
 
     @contextmanager
     def on_tooth(self, patient: str, tooth: int, surface: str, *, sound: bool) -> Iterator[None]:
-        self._bench.make_ready(self._probe)
-        self._bench.touch_tooth(tooth, surface, patient=patient, label="sound" if sound else None)
+        if self.place == "follows":
+            self._bench.make_ready(self._probe)
+            self._bench.touch_tooth(tooth, surface, patient=patient, label="sound" if sound else None)
         try:
             yield
         finally:
-            self._bench.lift()
+            self.hold(self.place)

@@ -38,9 +38,19 @@ def render_mouth(seed: int) -> Pixels:
     return _Scene(np.random.default_rng(seed)).render()
 
 
+def render_glow(seed: int) -> Pixels:
+    """The same mouth in violet light, through a yellow filter: enamel glows, and white spots less."""
+    scene = _Scene(np.random.default_rng(seed), gloss=0)
+    brightness = scene.render()[..., 0] / np.float32(255)
+    enamel = scene.blur(scene.teeth * (1 - 0.3 * scene.spots), 0.06)
+    glow = brightness * _blend(_colour(62, 34, 14), _colour(128, 226, 112), enamel)
+    return np.asarray(np.clip(np.dstack(list(glow)), 0, 255), np.uint8)
+
+
 class _Scene:
-    def __init__(self, rng: np.random.Generator) -> None:
-        self.rng = rng
+    def __init__(self, rng: np.random.Generator, gloss: float = 1) -> None:
+        self.rng, self.gloss = rng, gloss
+        self.teeth, self.spots = np.zeros((2, SIZE[1], SIZE[0]), np.float32)  # where they are seen
         self.px_per_mm = rng.uniform(14.5, 16)
         self.x = ((np.arange(SIZE[0]) - SIZE[0] * rng.uniform(0.48, 0.52)) / self.px_per_mm).astype(
             np.float32
@@ -60,6 +70,7 @@ class _Scene:
         picture *= (1 - 0.66 * _step(np.abs(self.x), 13, 35)) ** _colour(0.85, 1.1, 1.25)  # out of the light
         cheek = _step(np.abs(self.x) + 0.02 * (self.y + 4) ** 2, 28, 33) * _step(np.abs(self.x), 24, 31)
         picture = _blend(picture, _colour(104, 42, 44) * (1 + 0.06 * self.noise(2.5, stretch=3)), cheek)
+        self.teeth *= 1 - cheek
         self.draw_lips(picture)
         picture = self.blur(np.dstack(list(picture)), 0.055)
         picture += 1.6 * self.rng.standard_normal(picture.shape, np.float32)
@@ -99,9 +110,9 @@ class _Scene:
         colour = _blend(colour, _colour(190, 186, 184), 0.5 * _step(-from_edge, -1.7, -0.2))
         for tooth in self.rng.choice(np.arange(3, 9), self.rng.integers(0, 2)):
             spot = (arch.across / 0.55) ** 2 + ((up - 0.68) / 0.11) ** 2 + 0.2 * self.noise(0.6)
-            colour = _blend(
-                colour, _colour(250, 249, 244), 0.8 * _step(-spot, -1.2, -0.5) * (arch.tooth == tooth)
-            )
+            opacity = _step(-spot, -1.2, -0.5) * (arch.tooth == tooth)
+            colour = _blend(colour, _colour(250, 249, 244), 0.8 * opacity)
+            self.spots = _field(np.maximum(self.spots, opacity * cover))
         side = 1 - 0.16 * np.abs(arch.across) ** 3 - 0.36 * np.abs(arch.across) ** 22
         colour *= side ** _colour(0.8, 1.1, 1.35)  # light that crossed a tooth is warm
         colour *= 1 - 0.13 * _step(-from_gum, -0.8, 0) + 0.008 * self.noise(1.0)
@@ -110,6 +121,7 @@ class _Scene:
         colour = self.glossy(colour, height + 0.5 * self.ripple, 0.6)
         picture *= 1 - 0.55 * self.blur(np.roll(cover, round(0.3 * self.px_per_mm), 0), 0.4)
         picture[:] = _blend(picture, colour, cover)
+        self.teeth = _field(np.maximum(self.teeth, cover))
 
     def draw_gum(self, picture: Field, arch: _Arch) -> None:
         cover = _step((self.y - arch.margin) * arch.towards_root, -0.05, 0.05)
@@ -130,6 +142,7 @@ class _Scene:
         height = self.blur(1.1 * (1 - np.exp(-depth / 0.9)) + 0.45 * roots + 0.4 * frenum, 0.2)
         height += -0.022 * np.maximum(beyond, 0) ** 2 + 1.6 * self.ripple
         picture[:] = _blend(picture, self.glossy(colour, height, 0.55), cover)
+        self.teeth *= 1 - cover
 
     def draw_lips(self, picture: Field) -> None:
         opening = (np.abs(self.x / 36.5) ** 2.7 + np.abs((self.y + 1) / 19.5) ** 2.3) ** (1 / 2.5)
@@ -143,12 +156,13 @@ class _Scene:
         colour *= 0.62 + 0.38 * _step(outside, -0.6, 2.4)
         height = -0.16 * (outside - 0.45 * thickness) ** 2 + 0.02 * creases + self.ripple
         picture[:] = _blend(picture, self.glossy(colour, height, 0.35), _step(outside, -0.1, 0.1))
+        self.teeth *= 1 - _step(outside, -0.1, 0.1)
 
     def glossy(self, colour: Field, height: NDArray[np.floating], strength: float) -> Field:
         """Add the highlights of a ring light on a wet surface."""
         down, right = np.gradient(_field(height - 0.006 * self.x**2) * self.px_per_mm)
         off_axis = right**2 + (down - _SLOPE_FACING_LIGHT) ** 2
-        shine = strength * (np.exp(-off_axis / 0.004) + 0.12 * np.exp(-off_axis / 0.08))
+        shine = self.gloss * strength * (np.exp(-off_axis / 0.004) + 0.12 * np.exp(-off_axis / 0.08))
         return _blend(colour, _colour(255, 252, 250), shine)
 
     def noise(self, grain_mm: float, stretch: float = 1) -> Field:

@@ -8,21 +8,23 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any, Literal, TypeVar
 
-from pydantic import BaseModel, Field, ValidationError, field_validator
+from pydantic import BaseModel, Field, ValidationError
 from pydantic_core import ErrorDetails
 
 from dentpi.errors import InputError
 from dentpi.findings.base import Settings
-from dentpi.findings.exam import Code
+from dentpi.findings.exam import Code, Mode
 from dentpi.hardware.camera import CameraSettings
 from dentpi.photo import PhotoSettings
 from dentpi.records.store import StoreSettings
+from dentpi.station.headless.settings import HeadlessSettings
 from dentpi.station.probe import ProbeSettings
 from dentpi.sync.settings import HubSettings
 from dentpi.webcore.serving import WebSettings
 
 MAX_BYTES = 1_000_000
 
+Numbering = Literal["fdi", "universal"]
 Section = TypeVar("Section", bound=BaseModel)
 
 
@@ -30,24 +32,31 @@ def _default_data_dir() -> Path:
     return Path(os.environ.get("XDG_DATA_HOME") or Path.home() / ".local" / "share") / "dentpi"
 
 
+class ChairsideSettings(Settings):
+    numbering: Numbering = "fdi"  # as shown; records hold FDI numbers
+    lock_minutes: float = Field(default=5, gt=0)  # then an idle page asks for the exam's code again
+
+
+class KioskSettings(Settings):
+    language: str = "en"  # of the welcome screen
+    result_s: float = Field(default=40, ge=1)  # then an untouched screen returns to the welcome
+
+
 class Config(Settings):
     format_version: Literal[1] = 1
     data_dir: Path = Field(default_factory=_default_data_dir)
-    mode: Literal["chairside"] = "chairside"
+    mode: Mode = "chairside"
     site: Code = "main"  # a person is a site and a code
+    idle_minutes: float = Field(default=60, gt=0)  # then an open exam is sealed as incomplete
     web: WebSettings = Field(default_factory=WebSettings)
     hub: HubSettings = Field(default_factory=HubSettings)
     store: StoreSettings = Field(default_factory=StoreSettings)
     camera: CameraSettings = Field(default_factory=CameraSettings)
     photo: PhotoSettings = Field(default_factory=PhotoSettings)
     probe: ProbeSettings = Field(default_factory=ProbeSettings)
-
-    @field_validator("mode", mode="before")
-    @classmethod
-    def _is_built(cls, mode: object) -> object:
-        if mode in ("kiosk", "headless"):
-            raise ValueError(f"this version has no {mode} mode, so use chairside")
-        return mode
+    chairside: ChairsideSettings = Field(default_factory=ChairsideSettings)
+    kiosk: KioskSettings = Field(default_factory=KioskSettings)
+    headless: HeadlessSettings = Field(default_factory=HeadlessSettings)
 
 
 def load_config(path: Path | None, options: Mapping[str, object] | None = None) -> Config:

@@ -1,9 +1,11 @@
 """The one exam workflow. Every change to an exam is made on one thread, from one queue."""
 
+import time
 from collections import defaultdict
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from concurrent.futures import Future, ThreadPoolExecutor, wait
 from dataclasses import dataclass
+from itertools import count
 from typing import TypeVar
 from uuid import UUID, uuid4
 
@@ -12,7 +14,9 @@ from dentpi.errors import DentpiError
 from dentpi.findings.exam import (
     MAX_CAPTURES,
     Capture,
+    Consent,
     Exam,
+    Mode,
     Moment,
     PhotoCapture,
     PhotoResult,
@@ -21,7 +25,6 @@ from dentpi.findings.exam import (
     StoredFile,
 )
 from dentpi.findings.photo import Dentition
-from dentpi.findings.probe import Label
 from dentpi.records import clock
 from dentpi.records.layout import Entry
 from dentpi.records.store import ExamStore
@@ -42,19 +45,34 @@ class Exams:
     """Devices work outside the queue, so that a slow photo never holds a reading up."""
 
     def __init__(
-        self, store: ExamStore, *, site: str, simulated: bool, now: Callable[[], Moment] = clock.now
+        self,
+        store: ExamStore,
+        *,
+        site: str,
+        mode: Mode = "chairside",
+        simulated: bool,
+        now: Callable[[], Moment] = clock.now,
     ) -> None:
         self._store, self._site, self._simulated, self._now = store, site, simulated, now
+        self._mode = mode
         self._software = f"dentpi {dentpi.__version__}"
         self._queue = ThreadPoolExecutor(1, "exams")
         self._under_way: defaultdict[UUID, set[Future[None]]] = defaultdict(set)
         self._finishing: set[UUID] = set()
+        self._started_s = time.monotonic()
+        self._touched_s: dict[UUID, float] = {}
 
     def close(self) -> None:
         self._queue.shutdown(cancel_futures=True)
 
-    def begin(self, patient: str, dentition: Dentition | None = None, key: str | None = None) -> Exam:
-        return self._in_turn(lambda: self._begin(patient, dentition, key))
+    def begin(
+        self,
+        patient: str,
+        dentition: Dentition | None = None,
+        key: str | None = None,
+        consent: Consent | None = None,
+    ) -> Exam:
+        return self._in_turn(lambda: self._begin(patient, dentition, key, consent))
 
     def capture(self, exam_id: UUID, measure: Callable[[Exam], Measured], key: str | None = None) -> Capture:
         """Durable when this returns. A key that is already in the exam gives that capture again."""
@@ -68,24 +86,29 @@ class Exams:
         finally:
             done.set_result(None)
 
-    def label(
-        self, exam_id: UUID, capture_id: UUID, label: Label | None, teach: Callable[[Exam], None]
-    ) -> None:
-        def change() -> None:
+    def amend(self, exam_id: UUID, changes: Callable[[Exam], Mapping[str, object]]) -> Exam:
+        """Replace fields of an open exam. `changes` runs in turn, and may raise to refuse."""
+
+        def amended() -> Exam:
             exam = self._open_exam(exam_id)
-            teach(exam)
-            labels = {other: old for other, old in exam.labels.items() if other != capture_id}
-            labels |= {capture_id: label} if label else {}
-            self._store.update(exam.model_copy(update={"labels": labels}), {})
+            exam = exam.model_copy(update=changes(exam))
+            self._store.update(exam, {})
+            return exam
 
-        self._in_turn(change)
+        return self._in_turn(amended)
 
-    def finish(self, exam_id: UUID) -> Entry:
+    def idle_for(self, seconds: float) -> list[UUID]:
+        """Open exams that nobody has touched that long; a start of the station counts as a touch."""
+        since_s = time.monotonic() - seconds
+        open_ids = (entry.id for entry in self._store.entries("open"))
+        return [exam_id for exam_id in open_ids if self._touched_s.get(exam_id, self._started_s) < since_s]
+
+    def finish(self, exam_id: UUID, *, incomplete: bool = False) -> Entry:
         """Captures that are under way are stored first, and new ones are refused. Can be repeated."""
         try:
             if wait(self._in_turn(lambda: self._stop_admitting(exam_id)), DEADLINE_S).not_done:
                 raise WrongStateError("A capture is still under way: cancel it or wait, then finish again")
-            return self._in_turn(lambda: self._seal(exam_id))
+            return self._in_turn(lambda: self._seal(exam_id, incomplete))
         finally:
             self._queue.submit(self._finishing.discard, exam_id)
 
@@ -99,7 +122,9 @@ class Exams:
             raise DentpiError(f"The disk did not answer within {DEADLINE_S:.0f} s: check it, then retry")
         return answer.result()
 
-    def _begin(self, patient: str, dentition: Dentition | None, key: str | None) -> Exam:
+    def _begin(
+        self, patient: str, dentition: Dentition | None, key: str | None, consent: Consent | None
+    ) -> Exam:
         if key and (earlier := [entry for entry in self._store.entries() if entry.request_key == key]):
             exam = self._store.exam(earlier[0].id)
             if (exam.patient, exam.dentition) != (patient, dentition):
@@ -112,11 +137,13 @@ class Exams:
             site=self._site,
             patient=patient,
             dentition=dentition,
-            mode="chairside",
+            mode=self._mode,
+            consent=consent,
             simulated=self._simulated,
             request_key=key,
             opened=self._now(),
         )
+        self._touched_s[exam.id] = time.monotonic()
         self._store.begin(exam)
         return exam
 
@@ -130,6 +157,7 @@ class Exams:
             raise WrongStateError(
                 "One exam cannot mix real and simulated devices: finish it and begin a new one"
             )
+        self._touched_s[exam.id] = time.monotonic()
         return exam
 
     def _admit(self, exam_id: UUID, key: str | None, done: Future[None]) -> Exam | Capture:
@@ -149,7 +177,9 @@ class Exams:
 
     def _add(self, exam_id: UUID, measured: Measured, key: str | None) -> Capture:
         exam = self._open_exam(exam_id)
-        prefix = f"{len(exam.captures) + 1:03}-"
+        # An undone capture leaves a gap in the numbers, which the next one fills.
+        taken = {name[:4] for name in exam.files}
+        prefix = next(p for number in count(1) if (p := f"{number:03}-") not in taken)
         capture = (PhotoCapture if measured.result.kind == "photo" else ProbeCapture)(
             **dict(measured.result),
             id=uuid4(),
@@ -172,7 +202,8 @@ class Exams:
         self._finishing.add(exam_id)
         return self._under_way.get(exam_id, set())
 
-    def _seal(self, exam_id: UUID) -> Entry:
-        entry = self._store.seal(exam_id, self._now())
+    def _seal(self, exam_id: UUID, incomplete: bool) -> Entry:
+        entry = self._store.seal(exam_id, self._now(), incomplete=incomplete)
+        self._touched_s.pop(exam_id, None)
         self._under_way.pop(exam_id, None)
         return entry

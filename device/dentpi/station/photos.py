@@ -1,18 +1,32 @@
-"""Taking an exam's photo. Only the mouth leaves this module."""
+"""Taking an exam's photo. Only the mouth is ever stored."""
 
+from collections.abc import Sequence
 from dataclasses import replace
+from pathlib import Path
 
 import cv2
 
 from dentpi.export.photo import overlay_png
 from dentpi.findings.base import Record
-from dentpi.findings.exam import Exam, PhotoResult
-from dentpi.hardware.camera import Camera, CameraSettings
+from dentpi.findings.exam import PhotoResult
+from dentpi.findings.photo import Dentition, Light
+from dentpi.hardware.camera import CameraSettings
+from dentpi.hardware.lights import LitCamera
 from dentpi.hardware.owner import Owner
+from dentpi.lesions.detection.light import stray_light_problem
 from dentpi.photo import PhotoAnalyser
+from dentpi.photo.analysis import PhotoAnalysis
+from dentpi.station import shots
+from dentpi.station.camera_calibration import ROOM_DRIFT, CameraCalibration, room_share
+from dentpi.station.errors import WrongStateError
 from dentpi.station.exams import Measured
 from dentpi.station.turn import Turn
 from dentpi.teeth.mouth import Pixels
+from dentpi.teeth.reading import read_photo, resized
+
+SIMULATED = "Taken by a simulated camera"  # a caveat is printed on the overlay, which may travel alone
+UNCALIBRATED = "The camera was not calibrated on the white tile: exposure and colour were automatic."
+DRIFTED = "The room's light has changed since the camera was calibrated: calibrate it again."
 
 
 class CameraStatus(Record):
@@ -20,13 +34,26 @@ class CameraStatus(Record):
     busy: bool
     model: str | None
     problem: str | None
+    lights: tuple[Light, ...]  # those that the station can switch
+    calibration: str | None
+    drift: str | None  # as the last photo found it
 
 
 class Photos:
-    def __init__(self, camera: Owner[Camera], settings: CameraSettings, analyser: PhotoAnalyser) -> None:
-        self._camera, self._analyser = camera, analyser
-        self._deadline_s = 4 * settings.deadline_s  # a preview ahead of it, focusing, the frame, and slack
+    def __init__(
+        self,
+        camera: Owner[LitCamera],
+        settings: CameraSettings,
+        analyser: PhotoAnalyser,
+        folder: Path,
+        *,
+        simulated: bool,
+    ) -> None:
+        self.analyser = analyser
+        self._camera, self._settings, self._folder, self._simulated = camera, settings, folder, simulated
+        self._deadline_s = 6 * settings.deadline_s  # a preview ahead of it, the lock, focusing, and frames
         self._turn = Turn("camera")
+        self._stored, self._drifted = CameraCalibration.load(folder), False
 
     @property
     def stuck_s(self) -> float:
@@ -34,39 +61,106 @@ class Photos:
 
     def status(self) -> CameraStatus:
         device, problem = self._camera.device, self._camera.problem
+        calibration = self._calibration(device) if device else None
+        pins: dict[Light, int | None] = {
+            "white": self._settings.white_pin,
+            "fluorescence": self._settings.violet_pin,
+        }
         return CameraStatus(
             ready=problem is None,
             busy=self._turn.busy,
-            model=device.model if device else None,
+            model=device.camera.model if device else None,
             problem=problem,
+            lights=tuple(light for light, pin in pins.items() if pin is not None),
+            calibration=calibration.id if calibration else None,
+            drift=DRIFTED if calibration and self._drifted else None,
         )
 
-    def preview_jpeg(self) -> bytes:
-        return _encode(self._camera.call(lambda camera: camera.preview(), self._deadline_s), ".jpg")
+    def preview(self) -> Pixels:
+        return self._camera.call(
+            lambda device: shots.preview(device, self._calibration(device)), self._deadline_s
+        )
 
-    def take(self, exam: Exam) -> Measured:
+    def rest(self) -> None:
+        """Switch the lights off now, rather than when their time is up."""
+        if self._camera.device:
+            self._camera.call(lambda device: device.lights.switch(None), self._deadline_s)
+
+    def calibrate(self) -> None:
+        if self._settings.white_pin is None:
+            raise WrongStateError(
+                "A calibration holds only under the station's own light: set camera.white_pin"
+            )
         with self._turn.taken():
-            model, frame = self._camera.call(
-                lambda camera: (camera.model, camera.capture()), self._deadline_s
-            )
-            analysis = self._analyser.analyse(frame.rgb, name="camera", dentition=exam.dentition)
-            if exam.simulated:  # a caveat is printed on the overlay, which may travel alone
-                caveats = ("Taken by a simulated camera", *analysis.finding.caveats)
-                analysis = replace(analysis, finding=analysis.finding.model_copy(update={"caveats": caveats}))
-            mouth = analysis.mouth
-            result = PhotoResult(
-                camera=model,
-                exposure=frame.exposure,
-                mouth_box=mouth.photo_box if mouth else None,
-                finding=analysis.finding,
-            )
-            if mouth is None:
-                return Measured(result, {})
-            # Lossless, because gum grades rest on colour; made from pixels, so it holds no metadata.
-            return Measured(
-                result, {"mouth.png": _encode(mouth.rgb, ".png"), "overlay.png": overlay_png(analysis)}
+            shot = self._camera.call(shots.of_the_tile, self._deadline_s)
+            assert shot.unlit
+            calibration = CameraCalibration.of(shot.model, shot.lit, shot.unlit)
+            calibration.save(self._folder)
+            self._stored, self._drifted = calibration, False
+
+    def discard_calibration(self) -> None:
+        self._stored = None
+        CameraCalibration.discard(self._folder)
+
+    def take(self, light: Light, dentition: Dentition | None, frames: int = 1) -> Measured:
+        """The sharpest of so many frames."""
+        if light == "fluorescence" and self._settings.violet_pin is None:
+            raise WrongStateError(
+                "This station has no violet light: set camera.violet_pin, or upload an image"
             )
 
+        def shoot(device: LitCamera) -> tuple[shots.Shot, CameraCalibration | None]:
+            calibration = self._calibration(device)
+            if light == "white":
+                return shots.in_white_light(device, calibration, frames), calibration
+            return shots.in_violet_light(device, self._settings, calibration), None
 
-def _encode(rgb: Pixels, suffix: str) -> bytes:
+        with self._turn.taken():
+            shot, calibration = self._camera.call(shoot, self._deadline_s)
+            rgb, caveats = shot.lit.rgb, [SIMULATED] * self._simulated
+            if calibration and shot.unlit:
+                self._drifted = abs(room_share(rgb, shot.unlit.rgb) - calibration.room_share) > ROOM_DRIFT
+                rgb, caveats = calibration.corrected(rgb), caveats + [DRIFTED] * self._drifted
+            elif light == "white" and not self._simulated:
+                caveats.append(UNCALIBRATED)
+            analysis = self.analyser.analyse(rgb, name="camera", light=light, dentition=dentition)
+            if light == "fluorescence":
+                _refuse_room_light(analysis, shot)
+            return _measured(
+                analysis,
+                caveats,
+                camera=shot.model,
+                exposure=shot.lit.exposure,
+                calibration=calibration and calibration.id,
+            )
+
+    def read(self, photo: bytes, light: Light, dentition: Dentition | None) -> Measured:
+        analysis = self.analyser.analyse(photo, name="The upload", light=light, dentition=dentition)
+        return _measured(analysis, (), camera="upload", exposure={})
+
+    def _calibration(self, device: LitCamera) -> CameraCalibration | None:
+        stored = self._stored
+        fits = stored and stored.camera == device.camera.model and self._settings.white_pin is not None
+        return stored if fits else None
+
+
+def encode(rgb: Pixels, suffix: str) -> bytes:
     return cv2.imencode(suffix, cv2.cvtColor(rgb, cv2.COLOR_RGB2BGR))[1].tobytes()
+
+
+def _refuse_room_light(analysis: PhotoAnalysis, shot: shots.Shot) -> None:
+    if (mouth := analysis.mouth) and shot.unlit:
+        unlit = read_photo(shot.unlit.rgb).pixels(mouth.photo_box)
+        if problem := stray_light_problem(mouth, resized(unlit, (mouth.rgb.shape[1], mouth.rgb.shape[0]))):
+            raise WrongStateError(problem.advice)
+
+
+def _measured(analysis: PhotoAnalysis, caveats: Sequence[str], **source: object) -> Measured:
+    finding = analysis.finding.model_copy(update={"caveats": (*caveats, *analysis.finding.caveats)})
+    mouth = analysis.mouth
+    result = PhotoResult.model_validate(source | {"mouth_box": mouth and mouth.photo_box, "finding": finding})
+    if mouth is None:
+        return Measured(result, {})
+    # Lossless, because gum grades rest on colour; made from pixels, so it holds no metadata.
+    overlay = overlay_png(replace(analysis, finding=finding))
+    return Measured(result, {"mouth.png": encode(mouth.rgb, ".png"), "overlay.png": overlay})

@@ -18,7 +18,9 @@ CURVE_STEP_NM = 5
 
 
 class Hand(Protocol):
-    """Holds the probe in place for the length of a `with` block."""
+    """Holds the probe, or the tile before the camera, for the length of a `with` block."""
+
+    def showing_tile(self) -> AbstractContextManager[None]: ...
 
     def on_tile(self) -> AbstractContextManager[None]: ...
 
@@ -29,6 +31,9 @@ class Hand(Protocol):
 
 class OperatorsHand:
     """A person moves the probe, as the page or the terminal says."""
+
+    def showing_tile(self) -> AbstractContextManager[None]:
+        return nullcontext()
 
     def on_tile(self) -> AbstractContextManager[None]:
         return nullcontext()
@@ -41,16 +46,20 @@ class OperatorsHand:
 
 class Readings:
     def __init__(self, probe: Probe, hand: Hand) -> None:
-        self.probe, self._hand = probe, hand
+        self.probe, self.hand = probe, hand
         self._turn = Turn("probe")
         self._exam_id: UUID | None = None  # the exam that the probe was last used in
 
     def take(self, exam: Exam, tooth: int, surface: Surface, *, baseline: bool) -> Measured:
+        if mark := exam.marks.get(tooth):
+            raise WrongStateError(
+                f"Tooth {tooth} is marked as {mark}, and gets no verdict: clear the mark first"
+            )
         with self._turn.taken():
             if self._exam_id != exam.id:
                 self._leave_patient()
                 self._exam_id = exam.id
-            with self._hand.on_tooth(exam.patient, tooth, surface, sound=baseline):
+            with self.hand.on_tooth(exam.patient, tooth, surface, sound=baseline):
                 reading = self.probe.read_baseline() if baseline else self.probe.read()
         result = ProbeResult(
             tooth=tooth,
@@ -61,8 +70,12 @@ class Readings:
         )
         return Measured(result, {f"raw{RAW_SUFFIX}": reading.raw})
 
+    def await_lift_off(self) -> bool:
+        with self._turn.taken():
+            return self.probe.await_lift_off()
+
     def advance(self) -> ProbeStatus:
-        with self._turn.taken(), self._hand.on_tile():
+        with self._turn.taken(), self.hand.on_tile():
             return self.probe.advance()
 
     def expect(self, exam_id: UUID) -> None:

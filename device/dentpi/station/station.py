@@ -1,23 +1,31 @@
 """A running station: the commands that every way of operating it shares."""
 
 from dataclasses import dataclass
+from itertools import takewhile
+from pathlib import Path
+from typing import TypeVar
 from uuid import UUID
 
 from dentpi.errors import DentpiError
 from dentpi.findings.base import Record
-from dentpi.findings.exam import Capture, Exam, ProbeCapture, Surface
-from dentpi.findings.photo import Dentition
+from dentpi.findings.exam import Capture, Exam, ProbeCapture, Surface, ToothMark
+from dentpi.findings.photo import Dentition, Grade, Light
 from dentpi.findings.probe import Label, ProbeFinding, ProbeStatus
 from dentpi.records.layout import Damage, Entry
 from dentpi.records.store import DiskFullError, ExamStore
 from dentpi.station.config import Config
-from dentpi.station.errors import ReusedKeyError, UnknownCaptureError
+from dentpi.station.errors import ReusedKeyError, UnknownCaptureError, WrongStateError
 from dentpi.station.exams import Exams
 from dentpi.station.photos import CameraStatus, Photos
 from dentpi.station.readings import Readings
+from dentpi.station.visits import Visits
+from dentpi.sync.stick import StickResult
 from dentpi.sync.uploader import SyncStatus, Uploader
 
 STUCK_LIMIT_S = 30.0  # past a call's own deadline
+
+Key = TypeVar("Key")
+Value = TypeVar("Value")
 
 
 class Status(Record):
@@ -47,6 +55,10 @@ class Station:
     photos: Photos
     readings: Readings
     uploader: Uploader | None
+
+    @property
+    def visits(self) -> Visits:
+        return Visits(self.store, self.photos)
 
     def status(self) -> Status:
         camera, probe, counts = self.photos.status(), self.readings.probe.status(), self.store.counts()
@@ -82,13 +94,23 @@ class Station:
             self.readings.expect(exam.id)
         return exam
 
-    def resume(self, exam_id: UUID) -> Exam:
+    def resume(self, exam_id: UUID, patient: str) -> Exam:
+        if self.store.entry(exam_id).patient != patient:
+            raise WrongStateError("That is not this exam's code: ask the patient for it, or begin a new exam")
         exam = self.exams.open_exam(exam_id)
         self.readings.expect(exam.id)
         return exam
 
-    def photograph(self, exam_id: UUID, key: str | None = None) -> Capture:
-        return self.exams.capture(exam_id, self.photos.take, key)
+    def photograph(self, exam_id: UUID, key: str | None = None, light: Light = "white") -> Capture:
+        return self.exams.capture(exam_id, lambda exam: self.photos.take(light, exam.dentition), key)
+
+    def calibrate_camera(self) -> CameraStatus:
+        with self.readings.hand.showing_tile():
+            self.photos.calibrate()
+        return self.photos.status()
+
+    def upload(self, exam_id: UUID, photo: bytes, light: Light, key: str | None = None) -> Capture:
+        return self.exams.capture(exam_id, lambda exam: self.photos.read(photo, light, exam.dentition), key)
 
     def probe(
         self, exam_id: UUID, tooth: int, surface: Surface, key: str | None = None, *, baseline: bool = False
@@ -101,23 +123,78 @@ class Station:
         return capture
 
     def label(self, exam_id: UUID, capture_id: UUID, label: Label | None) -> None:
-        def teach(exam: Exam) -> None:
+        def teach(exam: Exam) -> dict[str, object]:
             reading, raw = self._reading(exam, capture_id)
             self.readings.probe.label(raw, label, patient=exam.patient, tooth=reading.tooth)
+            return {"labels": _with(exam.labels, capture_id, label)}
 
-        self.exams.label(exam_id, capture_id, label, teach)
+        self.exams.amend(exam_id, teach)
+
+    def mark(self, exam_id: UUID, tooth: int, mark: ToothMark | None) -> Exam:
+        def marked(exam: Exam) -> dict[str, object]:
+            if mark and any(capture.kind == "probe" and capture.tooth == tooth for capture in exam.captures):
+                raise WrongStateError(
+                    f"A {mark} tooth gets no verdict: undo the readings of tooth {tooth} first"
+                )
+            return {"marks": _with(exam.marks, tooth, mark)}
+
+        return self.exams.amend(exam_id, marked)
+
+    def grade_gum(self, exam_id: UUID, tooth: int, grade: Grade | None) -> Exam:
+        return self.exams.amend(exam_id, lambda exam: {"own_gums": _with(exam.own_gums, tooth, grade)})
+
+    def undo(self, exam_id: UUID, capture_id: UUID) -> Exam:
+        """Take a capture out of an open exam, and out of what the probe has learnt. Can be repeated."""
+
+        def without(exam: Exam) -> dict[str, object]:
+            self.withdraw_readings(exam, capture_id)
+            captures = tuple(capture for capture in exam.captures if capture.id != capture_id)
+            steps = tuple(takewhile(lambda step: step.capture != capture_id, exam.steps))
+            return {"captures": captures, "steps": steps, "labels": _with(exam.labels, capture_id, None)}
+
+        return self.exams.amend(exam_id, without)
+
+    def void(self, exam_id: UUID, note: str) -> Entry:
+        """Seal an open exam with nothing in it, so that its number is accounted for and no finding counts."""
+
+        def emptied(exam: Exam) -> dict[str, object]:
+            self.withdraw_readings(exam)
+            return {"captures": (), "steps": (), "labels": {}, "own_gums": {}, "marks": {}, "note": note}
+
+        self.exams.amend(exam_id, emptied)
+        return self.finish(exam_id, incomplete=True)
+
+    def withdraw_readings(self, exam: Exam, only: UUID | None = None) -> None:
+        for capture in exam.captures:
+            if capture.kind == "probe" and only in (None, capture.id):
+                raw = self.store.file(exam.id, capture.files["raw"])
+                self.readings.probe.withdraw(capture.finding.id, raw)
 
     def reanalyse(self, exam_id: UUID, capture_id: UUID) -> ProbeFinding:
         """What the rules in use now make of a stored reading. The exam does not change."""
         return self.readings.probe.reanalyse(self._reading(self.store.exam(exam_id), capture_id)[1])
 
-    def finish(self, exam_id: UUID) -> Entry:
-        entry = self.exams.finish(exam_id)
+    def finish(self, exam_id: UUID, *, incomplete: bool = False) -> Entry:
+        entry = self.exams.finish(exam_id, incomplete=incomplete)
         self.readings.release(exam_id)
         return entry
+
+    def copy_to_stick(self, stick: Path) -> StickResult:
+        if self.uploader is None:
+            raise WrongStateError("Exams go on a stick only encrypted for a hub: set hub.token_file")
+        return self.uploader.exchange_with_stick(stick)
+
+    def seal_idle_exams(self) -> None:
+        for exam_id in self.exams.idle_for(60 * self.config.idle_minutes):
+            self.finish(exam_id, incomplete=True)
 
     def _reading(self, exam: Exam, capture_id: UUID) -> tuple[ProbeCapture, bytes]:
         for capture in exam.captures:
             if capture.id == capture_id and capture.kind == "probe":
                 return capture, self.store.file(exam.id, capture.files["raw"])
         raise UnknownCaptureError("This exam has no such probe reading: take the id from the exam's record")
+
+
+def _with(table: dict[Key, Value], key: Key, value: Value | None) -> dict[Key, Value]:
+    others = {other: old for other, old in table.items() if other != key}
+    return others if value is None else others | {key: value}

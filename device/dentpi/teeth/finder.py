@@ -11,6 +11,7 @@ from dentpi import shipped
 from dentpi.inference.bundle import Bundle
 from dentpi.inference.runtimes import Floats, Runtime, load_model
 from dentpi.teeth import network
+from dentpi.teeth.guidance import Glance
 from dentpi.teeth.mouth import Box, Mouth, Pixels
 from dentpi.teeth.numbering import number_teeth
 from dentpi.teeth.outlines import mouth_region, separate_teeth
@@ -84,6 +85,18 @@ class ToothFinder:
             if teeth and np.allclose(network.window_around(teeth), window, 0, _SETTLED * window[2]):
                 break
         return self._read(self._with_mirror_image(look), photo) if look else None
+
+    def glance(self, photo: Photo) -> Glance | None:
+        """One pass over the whole frame, quick enough for a live preview."""
+        width, height = photo.size
+        whole = max(width, height * network.INPUT_WIDTH / network.INPUT_HEIGHT)
+        look = self._look(photo, (width / 2, height / 2, whole), network.INPUT_WIDTH)
+        view, box = network.VIEWS[int(look.scene[: network.CHILD].argmax())], look.teeth_box()
+        if view == "none" or box is None:
+            return None
+        teeth, gum = (int((look.shapes[..., part] > 0).sum()) for part in (network.TOOTH, network.GUM))
+        shares = box[0] / width, box[1] / height, box[2] / width, box[3] / height
+        return Glance(shares, frontal=view == "front", gum_share=gum / teeth)
 
     def _search(self, photo: Photo) -> Box | None:
         width, height = photo.size

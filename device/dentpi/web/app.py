@@ -1,25 +1,33 @@
-"""The station over HTTP: its API and the chairside page."""
+"""The station over HTTP: its API and its pages."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+from pathlib import Path
+from typing import Annotated
 
-from fastapi import APIRouter, Depends, FastAPI, Request, Response
+from fastapi import APIRouter, Body, Depends, FastAPI, Request, Response
 
 from dentpi.errors import DentpiError
 from dentpi.files import write_durably
 from dentpi.records.store import DiskFullError, UnknownExamError
 from dentpi.station.errors import UnknownCaptureError, WrongStateError
+from dentpi.station.kiosk.visit import Kiosk, VisitOverError
+from dentpi.station.photos import CameraStatus, encode
 from dentpi.station.probe import BusyError, CalibrationError, CancelledError, DeviceError, NotReadyError
 from dentpi.station.station import Station, Status
+from dentpi.sync.stick import StickResult
 from dentpi.web.client import ADDRESS_FILE, TOKEN_FILE, Address
 from dentpi.web.exam_routes import exam_routes
+from dentpi.web.kiosk_routes import staff_routes, visitor_routes
 from dentpi.web.probe_routes import probe_routes
-from dentpi.web.replays import Replays
+from dentpi.web.replays import Once, Replays
+from dentpi.web.result_routes import result_routes
 from dentpi.webcore.app import base_app, templates_of
 from dentpi.webcore.serving import serving
 from dentpi.webcore.sign_in import SignIn
 
 MAX_BODY_BYTES = 100_000  # the largest request is a typed rule file
+MAX_UPLOAD_BYTES = 80_000_000  # a photo
 _STATUSES: dict[type[DentpiError], int] = {
     UnknownExamError: 404,
     UnknownCaptureError: 404,
@@ -28,15 +36,17 @@ _STATUSES: dict[type[DentpiError], int] = {
     NotReadyError: 409,
     CancelledError: 409,
     CalibrationError: 409,
+    VisitOverError: 410,
     DeviceError: 503,
     DiskFullError: 507,
 }
 
 
-def station_app(station: Station) -> FastAPI:
-    app = base_app("dentpi.web", station.config.web, MAX_BODY_BYTES, _STATUSES)
+def station_app(station: Station, kiosk: Kiosk | None = None) -> FastAPI:
+    app = base_app("dentpi.web", station.config.web, MAX_BODY_BYTES, _STATUSES, {"upload": MAX_UPLOAD_BYTES})
     app.state.replays = Replays()
-    sign_in, templates = SignIn(station.config.data_dir / TOKEN_FILE), templates_of("dentpi.web", "dentpi")
+    sign_in = SignIn(station.config.data_dir / TOKEN_FILE, browsers=kiosk is None)
+    templates = templates_of("dentpi.web", "dentpi")
     api = APIRouter(prefix="/api", dependencies=[Depends(sign_in.require)])
 
     @api.get("/status")
@@ -45,25 +55,40 @@ def station_app(station: Station) -> FastAPI:
 
     @api.get("/camera/preview")
     def preview() -> Response:
-        return Response(station.photos.preview_jpeg(), media_type="image/jpeg")
+        return Response(encode(station.photos.preview(), ".jpg"), media_type="image/jpeg")
 
-    @app.get("/", dependencies=[Depends(sign_in.require_for_page)])
+    @api.post("/camera/calibrate")
+    def calibrate_camera(once: Once) -> CameraStatus:
+        return once(station.calibrate_camera)
+
+    @api.post("/stick")
+    def stick(folder: Annotated[Path, Body(embed=True)], once: Once) -> StickResult:
+        return once(lambda: station.copy_to_stick(folder))
+
     def chairside(request: Request) -> Response:
-        return templates.TemplateResponse(request, "chairside.html", {"simulated": station.simulated})
+        return templates.TemplateResponse(
+            request, "chairside.html", {"simulated": station.simulated, "settings": station.config.chairside}
+        )
 
     api.include_router(exam_routes(station))
+    api.include_router(result_routes(station))
     api.include_router(probe_routes(station.readings))
+    if kiosk:
+        api.include_router(staff_routes(kiosk, station))
+        app.include_router(visitor_routes(kiosk, station, templates))
+    else:
+        app.add_api_route("/", chairside, dependencies=[Depends(sign_in.require_for_page)])
+        app.include_router(sign_in.routes(templates))
     app.include_router(api)
-    app.include_router(sign_in.routes(templates))
     return app
 
 
 @contextmanager
-def serving_station(station: Station) -> Iterator[str]:
+def serving_station(station: Station, kiosk: Kiosk | None = None) -> Iterator[str]:
     """Yields the address, which it also leaves in the data folder for other commands."""
     settings, address_file = station.config.web, station.config.data_dir / ADDRESS_FILE
     address_file.unlink(missing_ok=True)
-    with serving(station_app(station), settings) as url:
+    with serving(station_app(station, kiosk), settings) as url:
         try:
             address = Address(url=url, certificate=settings.tls_certificate)
             write_durably(address_file, address.model_dump_json().encode())

@@ -31,6 +31,12 @@ class Dialogue:
             f"{status.lamp_hours:.1f} hours on the bulb."
         )
 
+    def calibrate_camera(self) -> None:
+        if not self.confirm("Fill the camera's view with the white tile, where the teeth will be. Done?"):
+            raise DentpiError("The camera is as it was: run this again when the tile is in place")
+        self.station.call("POST", "/camera/calibrate")
+        self.say("The camera is calibrated: its exposure and colour are locked.")
+
     def fit_rules(self) -> None:
         proposal = Proposal(**self.station.call("POST", "/probe/rules/fit"))
         scores = proposal.validation

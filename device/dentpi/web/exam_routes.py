@@ -3,11 +3,11 @@
 from typing import Annotated
 from uuid import UUID
 
-from fastapi import APIRouter, Query, Response
+from fastapi import APIRouter, Depends, Query, Request, Response
 from pydantic import BaseModel, ConfigDict
 
-from dentpi.findings.exam import Capture, Code, Exam, FdiNumber, Surface
-from dentpi.findings.photo import Dentition
+from dentpi.findings.exam import Capture, Code, Exam, FdiNumber, Note, Surface, ToothMark
+from dentpi.findings.photo import Dentition, Grade, Light
 from dentpi.findings.probe import Label, ProbeFinding
 from dentpi.records.layout import Entry, State
 from dentpi.station.station import Station
@@ -33,6 +33,34 @@ class NewLabel(_Body):
     label: Label | None
 
 
+class Patient(_Body):
+    patient: Code
+
+
+class Lighting(_Body):
+    light: Light = "white"
+
+
+class NewMark(_Body):
+    mark: ToothMark | None
+
+
+class NewGrade(_Body):
+    grade: Grade | None
+
+
+class NewNote(_Body):
+    note: Note
+
+
+class Ending(_Body):
+    incomplete: bool = False
+
+
+async def _content(request: Request) -> bytes:
+    return await request.body()
+
+
 def exam_routes(station: Station) -> APIRouter:
     router = APIRouter(prefix="/exams")
 
@@ -53,12 +81,18 @@ def exam_routes(station: Station) -> APIRouter:
         return file_response(station.store.exam(exam_id), name, station.store.file)
 
     @router.post("/{exam_id}/resume")
-    def resume(exam_id: UUID, once: Once) -> Exam:
-        return once(lambda: station.resume(exam_id))
+    def resume(exam_id: UUID, confirmed: Patient, once: Once) -> Exam:
+        return once(lambda: station.resume(exam_id, confirmed.patient))
 
     @router.post("/{exam_id}/photo")
-    def photo(exam_id: UUID, once: Once) -> Capture:
-        return once(lambda: station.photograph(exam_id, once.key))
+    def photo(exam_id: UUID, once: Once, lighting: Lighting | None = None) -> Capture:
+        return once(lambda: station.photograph(exam_id, once.key, lighting.light if lighting else "white"))
+
+    @router.post("/{exam_id}/upload")
+    def upload(
+        exam_id: UUID, once: Once, photo: Annotated[bytes, Depends(_content)], light: Light = "white"
+    ) -> Capture:
+        return once(lambda: station.upload(exam_id, photo, light, once.key))
 
     @router.post("/{exam_id}/probe")
     def probe(exam_id: UUID, spot: Spot, once: Once) -> Capture:
@@ -72,12 +106,28 @@ def exam_routes(station: Station) -> APIRouter:
     def label(exam_id: UUID, capture_id: UUID, new: NewLabel, once: Once) -> None:
         once(lambda: station.label(exam_id, capture_id, new.label))
 
+    @router.delete("/{exam_id}/captures/{capture_id}")
+    def undo(exam_id: UUID, capture_id: UUID) -> Exam:
+        return station.undo(exam_id, capture_id)
+
+    @router.put("/{exam_id}/teeth/{tooth}/mark")
+    def mark(exam_id: UUID, tooth: FdiNumber, new: NewMark) -> Exam:
+        return station.mark(exam_id, tooth, new.mark)
+
+    @router.put("/{exam_id}/teeth/{tooth}/gum")
+    def grade_gum(exam_id: UUID, tooth: FdiNumber, new: NewGrade) -> Exam:
+        return station.grade_gum(exam_id, tooth, new.grade)
+
+    @router.put("/{exam_id}/note")
+    def note(exam_id: UUID, new: NewNote) -> Exam:
+        return station.exams.amend(exam_id, lambda _: {"note": new.note})
+
     @router.get("/{exam_id}/captures/{capture_id}/reanalysis")
     def reanalysis(exam_id: UUID, capture_id: UUID) -> ProbeFinding:
         return station.reanalyse(exam_id, capture_id)
 
     @router.post("/{exam_id}/finish")
-    def finish(exam_id: UUID, once: Once) -> Entry:
-        return once(lambda: station.finish(exam_id))
+    def finish(exam_id: UUID, once: Once, ending: Ending | None = None) -> Entry:
+        return once(lambda: station.finish(exam_id, incomplete=bool(ending and ending.incomplete)))
 
     return router

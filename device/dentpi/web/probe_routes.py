@@ -4,7 +4,8 @@ from fastapi import APIRouter
 from pydantic import BaseModel
 
 from dentpi.findings.base import Basis, Record
-from dentpi.findings.probe import Label, LiveSpectrum, ProbeStatus, Proposal
+from dentpi.findings.probe import Label, ProbeStatus, Proposal
+from dentpi.station.probe import LiveReading
 from dentpi.station.readings import Readings
 from dentpi.web.replays import Once
 
@@ -22,8 +23,12 @@ def probe_routes(readings: Readings) -> APIRouter:
     router, probe = APIRouter(prefix="/probe"), readings.probe
 
     @router.get("/live")
-    def live() -> LiveSpectrum | None:
+    def live() -> LiveReading | None:
         return probe.live()
+
+    @router.post("/lift-off")
+    def lift_off(once: Once) -> dict[str, bool]:
+        return {"lifted": once(readings.await_lift_off)}
 
     @router.post("/advance")
     def advance(once: Once) -> ProbeStatus:

@@ -57,7 +57,7 @@ async def _once(request: Request) -> _Once:
     try:
         body = json.dumps(await request.json(), sort_keys=True)
     except ValueError:
-        body = "{}"
+        body = sha256(content) if (content := await request.body()) else "{}"
     return _Once(
         request.app.state.replays, sha256(f"{request.url.path} {key}".encode()) if key else None, body
     )

@@ -26,11 +26,15 @@ def templates_of(package: str, product: str) -> Jinja2Templates:
 
 
 def base_app(
-    package: str, settings: WebSettings, max_body_bytes: int, statuses: Mapping[type[DentpiError], int]
+    package: str,
+    settings: WebSettings,
+    max_body_bytes: int,
+    statuses: Mapping[type[DentpiError], int],
+    larger_bodies: Mapping[str, int] | None = None,
 ) -> FastAPI:
     """Every failure is answered as {"detail": one line}, with the status that `statuses` gives its class."""
     app = FastAPI(openapi_url=None)  # the interactive docs would load scripts from a CDN
-    app.add_middleware(Guard, settings=settings, max_body_bytes=max_body_bytes)
+    app.add_middleware(Guard, settings=settings, max_body_bytes=max_body_bytes, larger=larger_bodies or {})
     app.mount("/static", StaticFiles(packages=[(package, "static"), ("dentpi.webcore", "static")]))
     known: dict[type[DentpiError], int] = {DentpiError: 500, InputError: 422}
     known.update(statuses)

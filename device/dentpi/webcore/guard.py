@@ -1,5 +1,7 @@
 """Checks on every request, before any route sees it."""
 
+from collections.abc import Mapping
+
 from starlette.datastructures import Headers, MutableHeaders
 from starlette.responses import JSONResponse
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
@@ -18,8 +20,12 @@ _SAFE_HEADERS = {
 class Guard:
     """Keeps other sites' pages out (DNS rebinding, CSRF), and bounds the size of a request."""
 
-    def __init__(self, app: ASGIApp, settings: WebSettings, max_body_bytes: int) -> None:
+    def __init__(
+        self, app: ASGIApp, settings: WebSettings, max_body_bytes: int, larger: Mapping[str, int]
+    ) -> None:
+        """`larger` has the limits of some paths, by their last part."""
         self._app, self._settings, self._max_body_bytes = app, settings, max_body_bytes
+        self._larger = larger
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         async def send_safely(message: Message) -> None:
@@ -27,11 +33,12 @@ class Guard:
                 MutableHeaders(scope=message).update(_SAFE_HEADERS)
             await send(message)
 
-        refusal = self._refusal(scope["method"], Headers(scope=scope))
+        limit = self._larger.get(scope["path"].rpartition("/")[2], self._max_body_bytes)
+        refusal = self._refusal(scope["method"], Headers(scope=scope), limit)
         app = JSONResponse({"detail": refusal[1]}, refusal[0]) if refusal else self._app
         await app(scope, receive, send_safely)
 
-    def _refusal(self, method: str, headers: Headers) -> tuple[int, str] | None:
+    def _refusal(self, method: str, headers: Headers, limit: int) -> tuple[int, str] | None:
         host = headers.get("host", "").lower()
         name = host[1:].partition("]")[0] if host.startswith("[") else host.partition(":")[0]
         # With TLS, a name that was rebound to this machine fails the certificate check instead.
@@ -42,6 +49,6 @@ class Guard:
             return 403, "Pages of other sites may not send commands here: use this server's own page"
         if "transfer-encoding" in headers:
             return 411, "The request does not state its size: send a Content-Length"
-        if int(headers.get("content-length", 0)) > self._max_body_bytes:
-            return 413, f"The request is over the limit of {self._max_body_bytes} bytes: send less"
+        if int(headers.get("content-length", 0)) > limit:
+            return 413, f"The request is over the limit of {limit} bytes: send less"
         return None

@@ -40,7 +40,9 @@ def sign_in_link(url: str, token_file: Path) -> str:
 
 
 class SignIn:
-    def __init__(self, token_file: Path) -> None:
+    def __init__(self, token_file: Path, *, browsers: bool = True) -> None:
+        """Without `browsers`, no cookie counts, not even one from before."""
+        self._browsers = browsers
         if not token_file.exists():
             write_durably(token_file, secrets.token_hex(20).encode(), mode=0o600)
         self._file_name, self._secret = token_file.name, read_secret(token_file).encode()
@@ -50,6 +52,8 @@ class SignIn:
     def admits(self, request: Request) -> bool:
         if token := bearer_token(request):
             return hmac.compare_digest(token.encode(), self._secret)
+        if not self._browsers:
+            return False
         # A browser names the origin of each command, and the guard has checked it.
         if request.method not in ("GET", "HEAD") and "origin" not in request.headers:
             return False

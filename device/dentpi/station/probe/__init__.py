@@ -17,8 +17,9 @@ exam, forgets the baseline and, if the sleeve was used, makes disinfect, sleeve 
 
 Reading. `read()` waits for contact and gives a `Reading`, also when it cannot judge. `read_baseline()` adds
 one of three sound spots; `status().baseline_spots_wanted` counts those missing. `cancel()` ends a reading
-or a warm-up. `live()` is the newest scan of a reading. `probe.reanalyse(raw)` judges stored bytes by the
-active rules; `dentpi.spectra.reanalyse(raw, rules)` does so without a probe.
+or a warm-up. `await_lift_off()` watches the tip leave the tooth. `live()` is the newest scan of either.
+`probe.reanalyse(raw)` judges stored bytes by the active rules; `dentpi.spectra.reanalyse(raw, rules)` does so
+without a probe. `withdraw(id, raw)` undoes what a reading taught.
 
 Teaching. `label(raw, "sound" | "stained" | "carious" | None, patient=, tooth=)`, `label_counts()`,
 `fit_rules()` -> `Proposal`, `activate_rules(proposal.text)` (or typed text), `deactivate_rules()`,
@@ -31,7 +32,7 @@ Errors, one line each: `NotReadyError`, `BusyError` and `CancelledError` (the st
 from dentpi.hardware.owner import DeviceError
 from dentpi.spectra.capture import RAW_SUFFIX
 from dentpi.station.probe.errors import BusyError, CalibrationError, CancelledError, NotReadyError
-from dentpi.station.probe.facade import Probe, Reading, open_devices
+from dentpi.station.probe.facade import LiveReading, Probe, Reading, open_devices
 from dentpi.station.probe.settings import ProbeSettings
 
 __all__ = [
@@ -40,6 +41,7 @@ __all__ = [
     "CalibrationError",
     "CancelledError",
     "DeviceError",
+    "LiveReading",
     "NotReadyError",
     "Probe",
     "ProbeSettings",

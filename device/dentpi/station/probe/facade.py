@@ -13,11 +13,12 @@ import numpy as np
 from dentpi.findings.base import Basis, Problem
 from dentpi.findings.probe import Label, LiveSpectrum, ProbeFinding, ProbeStatus, Proposal
 from dentpi.hardware.rig import Rig
-from dentpi.spectra.baseline import BASELINE_SPOTS, infrared_index
+from dentpi.spectra.baseline import BASELINE_SPOTS, baseline_level, infrared_index
 from dentpi.spectra.capture import Capture
 from dentpi.spectra.judge import judge_capture
-from dentpi.spectra.processing import Floats
-from dentpi.station.probe.calibration import Calibration, rig_name
+from dentpi.spectra.processing import Floats, between
+from dentpi.spectra.surface import CONTACT_LEVEL
+from dentpi.station.probe.calibration import KEPT_NM, Calibration, rig_name
 from dentpi.station.probe.errors import BusyError, CancelledError, NotReadyError
 from dentpi.station.probe.guide import Guide
 from dentpi.station.probe.lamp_hours import LampHours
@@ -27,6 +28,12 @@ from dentpi.station.probe.teaching import Teaching
 from dentpi.station.probe.upkeep import Upkeep
 
 LIVE_POINTS = 144
+LIFTED_SCANS = 2  # in the air, one after the other
+
+
+class LiveReading(LiveSpectrum):
+    index: float | None  # near infrared over far red, while in contact
+    baseline: float | None  # the same, of this patient's sound spots
 
 
 @dataclass(frozen=True)
@@ -48,7 +55,7 @@ class Probe:
         self._guide = Guide(rig, settings, data_dir / "probe", upkeep)
         self._hours = LampHours(rig, upkeep)
         self._teaching = Teaching(data_dir, simulated=rig.simulated, simulator_rules=settings.simulator_rules)
-        self._baseline: tuple[float, ...] = ()
+        self._baseline_spots: dict[str, float] = {}  # the index, by reading
         self._newest: tuple[int, Calibration, Floats, bool] | None = None
         self._turn = threading.Lock()
         self._cancelled = threading.Event()
@@ -71,6 +78,10 @@ class Probe:
     @property
     def stuck_s(self) -> float:
         return self._rig.stuck_s
+
+    @property
+    def _baseline(self) -> tuple[float, ...]:
+        return tuple(self._baseline_spots.values())
 
     def status(self) -> ProbeStatus:
         instrument, problem = self._rig.instrument, self._problem()
@@ -100,7 +111,7 @@ class Probe:
             bulb_due=self._hours.hours >= (self._settings.lamp.bulb_life_hours or np.inf),
         )
 
-    def live(self) -> LiveSpectrum | None:
+    def live(self) -> LiveReading | None:
         if self._newest is None:
             return None
         sequence, calibration, counts, contact = self._newest
@@ -108,7 +119,10 @@ class Probe:
         starts = np.arange(0, len(grid), max(1, len(grid) // LIVE_POINTS))
         sums = np.add.reduceat([grid, (counts - calibration.dark) / calibration.span], starts, axis=1)
         wavelength_nm, values = sums / np.diff(starts, append=len(grid))
-        return LiveSpectrum(
+        index, baseline = float(infrared_index(wavelength_nm, values)), baseline_level(self._baseline)
+        return LiveReading(
+            index=round(index, 4) if contact and np.isfinite(index) else None,
+            baseline=round(baseline, 4) if np.isfinite(baseline) else None,
             sequence=sequence,
             wavelength_nm=tuple(wavelength_nm.round(1).tolist()),
             reflectance=tuple(None if np.isnan(value) else value for value in values.round(4).tolist()),
@@ -139,11 +153,11 @@ class Probe:
     def next_patient(self) -> None:
         """Never refused: a reading still under way is cancelled, as it belongs to the last patient."""
         if self._busy not in (None, "reading"):  # on the tile, so in a fresh sleeve already
-            self._baseline, self._newest = (), None
+            self._baseline_spots, self._newest = {}, None
             return
         self.cancel()
         with self._turn:
-            self._baseline, self._newest = (), None
+            self._baseline_spots, self._newest = {}, None
             self._guide.retire_sleeve()
 
     def read(self) -> Reading:
@@ -152,6 +166,28 @@ class Probe:
     def read_baseline(self) -> Reading:
         """A sound spot of this patient. Once there are enough, each new one replaces the oldest."""
         return self._read(is_baseline=True)
+
+    def await_lift_off(self) -> bool:
+        """Whether the tip left the tooth within the contact timeout. `live` follows it meanwhile."""
+        with self._taking_turn("reading"):
+            band = between(self._rig.connect().wavelength_nm, KEPT_NM)
+            calibration, in_air = self._valid_calibration(), 0
+            give_up_s = self._rig.clock.now() + self._settings.contact_timeout_s
+            with self._rig.light():
+                for scan in self._rig.scans(calibration.notes.integration_us):
+                    touching = calibration.level(scan.counts[band]) >= CONTACT_LEVEL
+                    self._show(calibration, scan.counts[band], touching)
+                    self._report("lift the probe")
+                    in_air = 0 if touching else in_air + 1
+                    if in_air >= LIFTED_SCANS or self._rig.clock.now() >= give_up_s:
+                        break
+            return in_air >= LIFTED_SCANS
+
+    def withdraw(self, reading_id: str | None, raw: bytes) -> None:
+        """Take a reading out of the training data and out of the baseline."""
+        self.label(raw, None, patient="", tooth=0)
+        spots = self._baseline_spots.items()
+        self._baseline_spots = {other: index for other, index in spots if other != reading_id}
 
     def reanalyse(self, raw: bytes) -> ProbeFinding:
         capture = Capture.from_bytes(raw)
@@ -184,13 +220,11 @@ class Probe:
     def _read(self, *, is_baseline: bool) -> Reading:
         with self._taking_turn("reading"):
             instrument = self._rig.connect()
-            problem, calibration = self._problem(), self._guide.calibration
-            if problem or calibration is None:
-                raise NotReadyError(problem.advice if problem else "The probe is not calibrated")
+            calibration = self._valid_calibration()
             rules = None if is_baseline else self._teaching.active(rig_name(instrument, self._settings))[0]
 
             def on_scan(counts: Floats, contact: bool) -> None:
-                self._newest = (self._newest[0] + 1 if self._newest else 1, calibration, counts, contact)
+                self._show(calibration, counts, contact)
                 self._report("hold still" if contact else "touch the tooth")
 
             self._guide.sleeve_touches_patient()
@@ -211,8 +245,18 @@ class Probe:
                     raise NotReadyError(
                         "A baseline needs light from 680 to 940 nm: check the lamp and the range"
                     )
-                self._baseline = (*self._baseline, index)[-BASELINE_SPOTS:]
+                spots = [*self._baseline_spots.items(), (capture.notes.id, index)]
+                self._baseline_spots = dict(spots[-BASELINE_SPOTS:])
             return Reading(finding, capture.to_bytes())
+
+    def _valid_calibration(self) -> Calibration:
+        problem, calibration = self._problem(), self._guide.calibration
+        if problem or calibration is None:
+            raise NotReadyError(problem.advice if problem else "The probe is not calibrated")
+        return calibration
+
+    def _show(self, calibration: Calibration, counts: Floats, contact: bool) -> None:
+        self._newest = (self._newest[0] + 1 if self._newest else 1, calibration, counts, contact)
 
     def _problem(self) -> Problem | None:
         if device_problem := self._rig.problem:

@@ -1,28 +1,27 @@
-import { call, reporting } from "./api.js";
+import { call } from "./api.js";
 import { byId, chip, fill, html, note, notify, table } from "./dom.js";
 import "./photo_pane.js";
 import "./probe_pane.js";
+import { askForCode, enter, resume, resumeAfterReload } from "./resuming.js";
 import "./setup_view.js";
+import "./summary_view.js";
 import { busyWith, refresh, state, update, watch } from "./state.js";
 
 const POLL_MS = 700;
 const STATES = { open: ["info", "open"], pending: ["warn", "to send"], sent: ["good", "at the hub"] };
 const tabs = [...document.querySelectorAll("nav [data-view]")];
 
-async function enter(exam) {
-  history.replaceState(null, "", exam ? `#${exam.id}` : "/");
-  state.exam = exam;
-  await refresh(); // a new patient may need a fresh sleeve
-  update({ view: exam ? "probe" : "start" });
-}
-
-const resume = async (id) => enter(await call("POST", `/api/exams/${id}/resume`));
-
 byId("begin").addEventListener("submit", busyWith("beginning", async () => {
-  await enter(await call("POST", "/api/exams", { patient: byId("code").value, dentition: byId("dentition").value || null }));
+  const patient = byId("code").value.normalize().trim().replace(/\s+/g, " ");
+  const open = (await call("GET", "/api/exams?state=open"))
+    .find((entry) => entry.patient === patient && entry.simulated === state.status.simulated);
+  if (open) await resume(open.id, patient);
+  else await enter(await call("POST", "/api/exams", { patient, dentition: byId("dentition").value || null }));
   byId("begin").reset();
+  if (open) notify("The open exam with this code is resumed.");
 }));
 byId("finish").addEventListener("click", busyWith("finishing", async () => {
+  await state.saving;
   const sealed = await call("POST", `/api/exams/${state.exam.id}/finish`);
   await enter(null);
   notify(`The exam of ${sealed.patient} is saved.`);
@@ -33,10 +32,11 @@ watch(({ view, exam }) => [view, exam?.id], ({ view, exam }) => {
   const isExamView = (name) => name === "probe" || name === "photo";
   for (const tab of tabs) {
     tab.setAttribute("aria-pressed", tab.dataset.view === view);
-    tab.hidden = tab.dataset.view !== "setup" && isExamView(tab.dataset.view) !== Boolean(exam);
+    tab.hidden = tab.dataset.view !== "setup" && (tab.dataset.view === "start") === Boolean(exam);
   }
   byId("start").hidden = view !== "start";
   byId("setup").hidden = view !== "setup";
+  byId("summary").hidden = view !== "summary";
   byId("exam").hidden = !isExamView(view);
   byId("exam").dataset.view = view;
   byId("patient").textContent = exam?.patient ?? "";
@@ -61,19 +61,22 @@ function alertsOf({ status, offline, view }) {
     status.hub?.problem && ["warn", `Exams wait on this station. ${status.hub.problem}`],
     !status.probe.connected && ["warn", status.probe.problem?.advice],
     status.camera.problem && ["warn", status.camera.problem],
+    status.camera.drift && ["warn", status.camera.drift],
   ].filter(Boolean);
 }
 
 watch(alertsOf, () => fill(byId("alerts"), alertsOf(state).map(([tone, text]) => note(tone, text))));
 
 function recentRow(entry) {
-  const resumeButton = html("button", { "aria-label": `Resume ${entry.patient}`, click: reporting(() => resume(entry.id)) }, "Resume");
+  const resumeButton = html("button", { "aria-label": `Resume ${entry.patient}`, click: () => askForCode(entry.id) }, "Resume");
   const [tone, text] = entry.state === "pending" && !state.status.hub ? ["none", "saved"] : STATES[entry.state];
   return [
-    [html("span", { class: "code" }, entry.patient), " ", entry.simulated && !state.status.simulated && chip("warn", "simulated")],
+    [html("span", { class: "code" }, entry.patient), " ", entry.simulated && !state.status.simulated && chip("warn", "simulated"),
+      entry.incomplete && chip("warn", "incomplete")],
     entry.photos,
     entry.readings,
     entry.state === "open" ? resumeButton : chip(tone, text),
+    html("a", { href: `/api/exams/${entry.id}/report.pdf?numbering=${state.numbering}`, target: "_blank", "aria-label": `Report of ${entry.patient} as PDF` }, "PDF"),
   ];
 }
 
@@ -82,11 +85,11 @@ watch(({ view, status }) => [view, status.open, status.pending, status.sent], as
   const [open, newest] = await Promise.all(["state=open", "limit=6"].map((query) => call("GET", `/api/exams?${query}`)));
   const entries = [...open, ...newest.filter((entry) => entry.state !== "open")];
   fill(byId("recent"), entries.length
-    ? table(["Patient", "Photos", "Readings", "State"], entries.map(recentRow))
+    ? table(["Patient", "Photos", "Spots", "State", "Report"], entries.map(recentRow))
     : html("p", { class: "muted" }, "None yet."));
 });
 
-await (location.hash ? resume(encodeURIComponent(location.hash.slice(1))).catch(() => enter(null)) : refresh());
+await resumeAfterReload();
 for (;;) {
   await new Promise((done) => setTimeout(done, POLL_MS));
   await refresh();

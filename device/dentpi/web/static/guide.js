@@ -8,11 +8,10 @@ const SEQUENCES = [
   { warm_up: "Warm-up", integration: "Exposure", dark: "Dark", white: "White", shutter: "Shutter" },
 ];
 
-const advance = busyWith("advancing", () => call("POST", "/api/probe/advance"));
+export const advance = busyWith("advancing", () => call("POST", "/api/probe/advance"));
 export const stopProbe = reporting(() => call("POST", "/api/probe/cancel"));
 
-function trail(current) {
-  const sequence = SEQUENCES.find((steps) => current in steps);
+export function trail(current, sequence = SEQUENCES.find((steps) => current in steps)) {
   const reached = Object.keys(sequence).indexOf(current);
   return html("div", { class: "steps" }, Object.values(sequence).map((name, at) =>
     at < reached ? chip("good", `✓ ${name}`) : chip(at === reached ? "info" : "none", `${at + 1} ${name}`)));

@@ -1,16 +1,15 @@
 import { call } from "./api.js";
 import { byId, facts, fill, html, note, notify, percent } from "./dom.js";
-import { keepGuideIn } from "./guide.js";
-import { busyWith, command, watch } from "./state.js";
+import { keepGuideIn, trail } from "./guide.js";
+import { busyWith, command, state, update, watch } from "./state.js";
 
 const minutesLeft = (probe) => probe.calibration_left_s && Math.floor(probe.calibration_left_s / 60);
 
-function rigFacts({ status: { probe, camera, free_mb } }) {
+function rigFacts({ status: { probe, free_mb } }) {
   return [
     ["Rig", probe.rig],
     ["Calibration", probe.calibration ? `valid for ${minutesLeft(probe)} min, ${probe.integration_ms.toFixed(1)} ms a scan` : "none"],
     ["Bulb", `${probe.lamp_hours.toFixed(1)} h${probe.bulb_due ? ": replace it" : ""}`],
-    ["Camera", camera.problem ?? camera.model],
     ["Disk", `${(free_mb / 1000).toFixed(1)} GB free`],
   ];
 }
@@ -20,7 +19,9 @@ async function drawTeaching({ view, status: { probe } }) {
   const { text, labelled_teeth: teeth } = await call("GET", "/api/probe/rules");
   byId("rule-text").value = text ?? "";
   byId("deactivate").disabled = !probe.rules && !probe.rules_problem;
+  const stage = state.proposed ? "use" : teeth.sound && teeth.carious ? "fit" : "label";
   fill(byId("teaching"),
+    trail(stage, { label: "Give findings", fit: "Fit rules", use: "Review and use" }),
     probe.rules_problem && note("warn", probe.rules_problem),
     facts([
       ["In use", probe.rules ? `${probe.rules.name} (${probe.rules.evidence})` : "none: readings show the rise over three sound spots"],
@@ -32,11 +33,13 @@ async function drawTeaching({ view, status: { probe } }) {
 const activating = (text) => command(async () => {
   const basis = await call("PUT", "/api/probe/rules", { text: text() });
   fill(byId("proposal"));
+  update({ proposed: false });
   notify(`The rules "${basis.name}" are in use.`);
 });
 
 byId("fit").addEventListener("click", busyWith("fitting", async () => {
   const { rules, validation, refusal, text } = await call("POST", "/api/probe/rules/fit");
+  update({ proposed: true });
   fill(byId("proposal"),
     html("h2", {}, "Proposed rules"),
     html("ul", {}, rules.map((rule) => html("li", {}, rule))),
@@ -60,4 +63,35 @@ byId("new-bulb").addEventListener("click", command(async () => {
 keepGuideIn(byId("setup-guide"));
 
 watch(rigFacts, (now) => fill(byId("rig"), facts(rigFacts(now))));
-watch(({ view, status: { probe } }) => [view, probe.rules, probe.rules_problem], drawTeaching);
+watch(({ view, status: { probe } }) => [view, probe.rules, probe.rules_problem, state.proposed], drawTeaching);
+
+byId("calibrate-camera").addEventListener("click", busyWith("calibratingCamera", async () => {
+  await call("POST", "/api/camera/calibrate");
+  notify("The camera is calibrated.");
+}));
+watch(({ status: { camera }, calibratingCamera }) => [camera, calibratingCamera], ({ status: { camera }, calibratingCamera }) => {
+  const lit = camera.lights.includes("white");
+  byId("calibrate-camera").disabled = !camera.ready || !lit || Boolean(calibratingCamera);
+  fill(byId("camera"),
+    (camera.problem ?? camera.drift) && note("warn", camera.problem ?? camera.drift),
+    facts([["Model", camera.model], ["Exposure and colour", camera.calibration ? "locked on the tile" : "automatic"]]),
+    html("p", { class: "muted" }, lit
+      ? "Fill the camera's view with the tile, where the teeth will be, in the room's usual light."
+      : "A calibration needs the station's own white light."));
+});
+
+function prefer(changes) {
+  for (const [name, value] of Object.entries(changes)) localStorage.setItem(name, value);
+  document.body.dataset.numbering = changes.numbering ?? state.numbering;
+  update(changes);
+}
+
+document.body.dataset.numbering = state.numbering = localStorage.getItem("numbering") ?? state.numbering;
+state.sound = localStorage.getItem("sound") !== "false";
+for (const button of byId("numbering").children) button.addEventListener("click", () => prefer({ numbering: button.value }));
+byId("sound").addEventListener("click", () => prefer({ sound: !state.sound }));
+watch(({ numbering, sound }) => [numbering, sound], ({ numbering, sound }) => {
+  for (const button of byId("numbering").children) button.setAttribute("aria-pressed", button.value === numbering);
+  byId("sound").setAttribute("aria-pressed", sound);
+  byId("sound").textContent = sound ? "Tones on" : "Tones off";
+});

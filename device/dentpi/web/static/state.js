@@ -1,7 +1,7 @@
 // What the page knows. Views redraw from it, and only when their part has changed.
 import { call, reporting } from "./api.js";
 
-export const state = { view: "start", status: null, exam: null, offline: false, reading: false, photographing: false, advancing: false };
+export const state = { view: "start", status: null, exam: null, offline: false, numbering: document.body.dataset.numbering, reading: false, photographing: false, advancing: false };
 
 const watchers = [];
 
@@ -31,9 +31,19 @@ export async function refresh() {
   update(status ? { status, offline: false } : { offline: true });
 }
 
+let reloads = 0;
+
 export async function reloadExam(id) {
-  const exam = await call("GET", `/api/exams/${id}`);
-  if (state.exam?.id === id && exam.captures.length >= state.exam.captures.length) update({ exam });
+  const turn = ++reloads, exam = await call("GET", `/api/exams/${id}`);
+  if (state.exam?.id === id && turn === reloads) update({ exam });
+}
+
+/** Send a command about the open exam, and show the exam as it is afterwards. */
+export async function change(method, path, body) {
+  const { id } = state.exam;
+  const answer = await call(method, `/api/exams/${id}/${path}`, body);
+  await reloadExam(id);
+  return answer;
 }
 
 /** A handler that holds `state[flag]` while it runs, and ignores a second press. */

@@ -1,7 +1,9 @@
 import { notify } from "./dom.js";
 
 const send = (method, path, body, headers) =>
-  fetch(path, { method, headers: { "Content-Type": "application/json", ...headers }, body: body && JSON.stringify(body) });
+  fetch(path, body instanceof Blob
+    ? { method, headers, body }
+    : { method, headers: { "Content-Type": "application/json", ...headers }, body: body && JSON.stringify(body) });
 
 /** A POST whose answer is lost is sent once more, under the same key. */
 export async function call(method, path, body) {

@@ -1,6 +1,6 @@
 // A photo and a probe reading, as station and hub both show them.
 import { chip, facts, html, note, percent } from "./dom.js";
-import { GUM_TONES, MARKS, markOf, readingsOf } from "./marks.js";
+import { GUM_TONES, MARKS, markOf, readingsOf, toothName } from "./marks.js";
 import { spectrum } from "./spectrum.js";
 
 export const fileUrl = (exam, file) => `/api/exams/${exam.id}/files/${file.name}`;
@@ -15,11 +15,11 @@ export function photoPicture(exam, { files }) {
 }
 
 /** Teeth by result. Each numbered tooth appears once for its gum, and once for its enamel. */
-function teethByResult(teeth) {
+function teethByResult({ teeth, light }) {
   const numbered = teeth.filter((tooth) => tooth.fdi !== null).sort((one, other) => one.fdi - other.fdi);
-  const those = (test, name = (tooth) => tooth.fdi) => numbered.filter(test).map(name).join(", ");
-  const withDoubt = ({ fdi, gum }) => (gum.uncertain ? `${fdi}\u00a0(uncertain)` : fdi);
-  const withArea = ({ fdi, lesion }) => `${fdi}\u00a0(${percent(lesion.area_fraction)})`;
+  const those = (test, name = (tooth) => toothName(tooth.fdi)) => numbered.filter(test).map(name).join(", ");
+  const withDoubt = ({ fdi, gum }) => (gum.uncertain ? `${toothName(fdi)}\u00a0(uncertain)` : toothName(fdi));
+  const withArea = ({ fdi, lesion }) => `${toothName(fdi)}\u00a0(${percent(lesion.area_fraction)})`;
   const gums = [
     ...["severe", "mild", "healthy"].map((grade) => [chip(GUM_TONES[grade], grade), those(({ gum }) => gum.grade === grade, withDoubt)]),
     [chip("none", "cannot judge"), those(({ gum }) => !gum.grade)],
@@ -31,7 +31,9 @@ function teethByResult(teeth) {
   ];
   const unnumbered = teeth.length - numbered.length;
   return [
-    numbered.length > 0 && [html("h2", {}, "Gums"), facts(gums), html("h2", {}, "White spots"), facts(enamel)],
+    numbered.length > 0 && (light === "white"
+      ? [html("h2", {}, "Gums"), facts(gums), html("h2", {}, "White spots"), facts(enamel)]
+      : [html("h2", {}, "Fluorescence loss"), facts(enamel)]),
     unnumbered > 0 && html("p", { class: "muted" }, `Teeth without a number, shown only in the picture: ${unnumbered}`),
   ];
 }
@@ -41,7 +43,7 @@ export function photoFindings({ finding }) {
   return [
     !finding.usable && html("p", { class: "verdict none" }, "cannot judge"),
     finding.problems.map((problem) => note("warn", problem.advice)),
-    teethByResult(finding.teeth),
+    teethByResult(finding),
     html("details", { class: "muted" },
       html("summary", {}, `Evidence: ${evidence.join(", ")}`),
       Object.entries(finding.basis).map(([part, basis]) => html("p", {}, `${part}: ${restsOn(basis)}`)),
@@ -60,9 +62,9 @@ export function readingDetails({ finding }) {
   const rule = finding.rule ?? (finding.nearest_rule && `Nearest: ${finding.nearest_rule}`);
   return [
     finding.problem && html("p", { class: "muted" }, finding.problem.advice),
-    rule && html("p", { class: "muted" }, `${rule}; margin ${finding.margin.toPrecision(2)}`),
     html("details", { class: "muted" },
       html("summary", {}, `Evidence: ${finding.basis?.evidence ?? "no rules"}`),
+      rule && html("p", {}, `${rule}; margin ${finding.margin.toPrecision(2)}`),
       finding.basis && html("p", {}, restsOn(finding.basis)),
       html("p", {}, `${finding.scans} scans, calibration ${finding.calibration.slice(0, 8)}`),
       finding.caveats.map((caveat) => html("p", {}, caveat))),

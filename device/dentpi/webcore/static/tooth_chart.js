@@ -1,6 +1,6 @@
 // The chart as the operator faces the patient: 18 at the top left.
 import { chip, fill, html, svg } from "./dom.js";
-import { GUM_TONES, MARKS, gumGradeOfTooth, markOfTooth, readingsOf } from "./marks.js";
+import { GUM_TONES, MARKS, TOOTH_MARKS, gumGradeOfTooth, markOfSpot, markOfTooth, readingsOf, surfacesOf, toothName } from "./marks.js";
 
 const CROWNS = {
   incisor: "M20 9C11 9 7 21 7 41q0 4 4 4h18q4 0 4-4C33 21 29 9 20 9z",
@@ -24,28 +24,36 @@ function arch(right, left, count) {
 
 /** Rows from the top: those of the stated dentition, and any other with a reading. */
 export function archesOf(exam) {
-  const probed = readingsOf(exam).map((reading) => reading.tooth);
+  const probed = [...readingsOf(exam).map((reading) => reading.tooth), ...Object.keys(exam.marks).map(Number)];
   const permanent = exam.dentition !== "primary" || probed.some((tooth) => !isPrimary(tooth));
   const primary = ["mixed", "primary"].includes(exam.dentition) || probed.some(isPrimary);
   return [permanent && arch(1, 2, 8), primary && arch(5, 6, 5), primary && arch(8, 7, 5), permanent && arch(4, 3, 8)].filter(Boolean);
 }
 
+/** One pip for each surface, in the order of the surface buttons. */
+function pips(exam, tooth) {
+  return surfacesOf(tooth).map((surface, at) =>
+    svg("rect", { class: `pip ${markOfSpot(exam, tooth, surface)?.tone ?? "unread"}`, x: 3.5 + 6.8 * at, y: 48, width: 5.8, height: 4.5, rx: 1.5 }));
+}
+
 function toothButton(exam, tooth, isLower, selected, select) {
   const mark = markOfTooth(exam, tooth);
   const grade = gumGradeOfTooth(exam, tooth);
+  const status = exam.marks[tooth];
   return html("button", {
-    class: "tooth",
+    class: `tooth ${status ?? ""}`,
     "data-tooth": tooth,
     "aria-pressed": tooth === selected,
-    "aria-label": [`Tooth ${tooth}`, mark?.name, grade && `gum ${grade}`].filter(Boolean).join(", "),
+    "aria-label": [`Tooth ${toothName(tooth)}`, status, mark?.name, grade && `gum ${grade}`].filter(Boolean).join(", "),
     click: () => select(tooth),
   },
-  String(tooth),
-  svg("svg", { viewBox: "0 0 40 48", class: mark?.tone, "aria-hidden": true },
+  toothName(tooth),
+  svg("svg", { viewBox: "0 0 40 53", class: mark?.tone, "aria-hidden": true },
     svg("g", { class: "shape" },
       svg("path", { class: "crown", d: crownOf(tooth) }),
+      mark && pips(exam, tooth),
       grade && svg("path", { class: `gum ${GUM_TONES[grade]}`, d: "M7 12Q20-4 33 12" })),
-    mark && svg("text", { x: 20, y: isLower ? 25 : 36 }, mark.sign)));
+    (mark || status) && svg("text", { x: 20, y: isLower ? 30 : 36 }, mark?.sign ?? TOOTH_MARKS[status])));
 }
 
 export function drawChart(chart, exam, selected, select) {

@@ -1,0 +1,1 @@
+"""The headless mode: one button, a light and a buzzer lead a field worker through a protocol."""

@@ -1,0 +1,104 @@
+"""The kiosk's page and what it may ask, and /api/kiosk for staff."""
+
+from typing import Annotated, Literal
+
+from fastapi import APIRouter, Depends, Header, HTTPException, Request, Response
+from fastapi.templating import Jinja2Templates
+from pydantic import BaseModel
+
+from dentpi.errors import InputError
+from dentpi.findings.exam import Code
+from dentpi.records.layout import Entry
+from dentpi.station.kiosk.counts import Totals
+from dentpi.station.kiosk.shared import erase_shared
+from dentpi.station.kiosk.visit import Kiosk, Outcome
+from dentpi.station.photos import encode
+from dentpi.station.station import Station
+from dentpi.web.kiosk_texts import LANGUAGES, consent_in, texts_in
+from dentpi.webcore.serving import is_loopback
+
+Ticket = Annotated[str, Header(alias="Visit")]
+
+
+class Agreement(BaseModel):
+    adult: Literal[True]
+    share: bool
+    language: str
+
+
+class TakeHome(BaseModel):
+    code: Code
+
+
+async def _on_this_machine(request: Request) -> None:
+    """Nobody signs in at a kiosk, so nobody elsewhere, even through a proxy, may look through its camera."""
+    is_local = request.client and is_loopback(request.client.host) and is_loopback(request.url.hostname or "")
+    if not is_local:
+        raise HTTPException(403, "The kiosk serves only its own screen: open it there, at 127.0.0.1")
+
+
+def visitor_routes(kiosk: Kiosk, station: Station, templates: Jinja2Templates) -> APIRouter:
+    router, settings = APIRouter(dependencies=[Depends(_on_this_machine)]), station.config.kiosk
+    if settings.language not in LANGUAGES:
+        raise InputError(f"kiosk.language: choose one of {', '.join(LANGUAGES)}")
+
+    def known(language: str) -> str:
+        return language if language in LANGUAGES else settings.language
+
+    @router.get("/")
+    def page(request: Request, language: str = "") -> Response:
+        context = {
+            "language": known(language),
+            "languages": {other: texts_in(other)["language"] for other in LANGUAGES},
+            "text": texts_in(known(language)),
+            "simulated": station.simulated,
+            "result_s": settings.result_s,
+        }
+        return templates.TemplateResponse(request, "kiosk.html", context)
+
+    @router.get("/kiosk/open")
+    async def is_open() -> bool:
+        return station.photos.status().ready
+
+    @router.post("/kiosk/begin")
+    def begin(agreed: Agreement) -> str:
+        return kiosk.begin(consent_in(known(agreed.language)) if agreed.share else None)
+
+    @router.post("/kiosk/look")
+    def look(ticket: Ticket) -> Response:
+        frame, hint, next_step = kiosk.look(ticket)
+        return Response(
+            encode(frame, ".jpg"), media_type="image/jpeg", headers={"Hint": hint, "Next": next_step}
+        )
+
+    @router.post("/kiosk/photograph")
+    def photograph(ticket: Ticket) -> Outcome:
+        return kiosk.photograph(ticket)
+
+    @router.post("/kiosk/mouth")
+    def mouth(ticket: Ticket) -> Response:
+        return Response(kiosk.mouth_png(ticket), media_type="image/png")
+
+    @router.post("/kiosk/stay", status_code=204)
+    def stay(ticket: Ticket) -> None:
+        kiosk.stay(ticket)
+
+    @router.post("/kiosk/leave", status_code=204)
+    def leave(ticket: Ticket) -> None:
+        kiosk.leave(ticket)
+
+    return router
+
+
+def staff_routes(kiosk: Kiosk, station: Station) -> APIRouter:
+    router = APIRouter(prefix="/kiosk")
+
+    @router.get("/counts")
+    def counts() -> Totals:
+        return kiosk.counts.totals
+
+    @router.post("/erase")
+    def erase(given: TakeHome) -> list[Entry]:
+        return erase_shared(station.store, given.code)
+
+    return router

@@ -1,0 +1,83 @@
+"""Every word of the kiosk. docs/kiosk.md says how to add a language."""
+
+import gettext
+from functools import cache
+from pathlib import Path
+
+from dentpi.findings.exam import Consent
+from dentpi.records.exam_folder import sha256
+
+LOCALE = Path(__file__).parent / "locale"
+LANGUAGES = ("en", *sorted(path.parts[-3] for path in LOCALE.glob("*/LC_MESSAGES/kiosk.mo")))
+_CONSENT = ("consent_title", "consent_check", "consent_private", "consent_share", "adult", "share")
+
+
+def consent_in(language: str) -> Consent:
+    shown = "\n".join(texts_in(language)[key] for key in _CONSENT)
+    return Consent(language=language, text_sha256=sha256(shown.encode()))
+
+
+@cache
+def texts_in(language: str) -> dict[str, str]:
+    _ = gettext.translation("kiosk", LOCALE, [language], fallback=True).gettext
+    return {
+        "language": _("English"),  # the language's own name
+        "title": _("Check your gums"),
+        "welcome": _("One photo of your front gums, in about half a minute. Nothing touches you."),
+        "aid": _("A screening aid, not a diagnosis."),
+        "simulated": _("Simulated"),
+        "start": _("Start"),
+        "closed": _("This check is not available now. Please tell a member of staff."),
+        "consent_title": _("Before we start"),
+        "consent_check": _(
+            "A computer looks at a photo of your mouth. It can be wrong, and it does not replace a dentist."
+        ),
+        "consent_private": _("Your photo is not kept. We only count how many people use this check."),
+        "consent_share": _(
+            "The team running this check keeps your mouth photo and result, without your name, to review "
+            "it and improve the check. You get a code to have it erased."
+        ),
+        "adult": _("I am 18 or older, and I agree to the photo"),
+        "adult_first": _("Please confirm this first. This check is only for adults."),
+        "private": _("Keep nothing"),
+        "share": _("Share my photo"),
+        "cancel": _("Cancel"),
+        "mirror": _("Your mouth, as in a mirror"),
+        "show_teeth": _("Show your front teeth"),
+        "closer": _("Come closer"),
+        "centre": _("Face the middle"),
+        "lift_lip": _("Lift your lip"),
+        "hold_still": _("Hold still"),
+        "how": _("Teeth together. Draw your lips back so that your gums show. The photo takes itself."),
+        "looking": _("Got it. One moment…"),
+        "retry_gums": _("Let's try again. Draw your lips further back."),
+        "retry_blur": _("Let's try again. Keep your head very still."),
+        "retry_light": _("Let's try again. The light was not right: move a little."),
+        "retry_pose": _("Let's try again. Come close, and face the camera."),
+        "stopped_title": _("We could not check your gums"),
+        "stopped": _(
+            "We did not get a clear enough photo. This says nothing about your health, and nothing was kept."
+        ),
+        "stopped_child": _(
+            "This check is made for adults' teeth, and could not judge these. Nothing was kept."
+        ),
+        "stopped_next": _("Ask a member of staff for help, or have a dentist look."),
+        "your_photo": _("Your photo"),
+        "see_dentist_title": _("Your gums may be inflamed"),
+        "see_dentist": _("This is common and can usually be treated. The check can be wrong."),
+        "see_dentist_next": _("Book a visit with a dentist or hygienist."),
+        "nothing_clear_title": _("This photo cannot rule out gum problems"),
+        "nothing_clear": _("It showed no widespread signs, but this check often misses them."),
+        "nothing_clear_next": _("Have regular check-ups with a dentist."),
+        "next_step": _("Next step"),
+        "front_only": _("Only your front gums were seen."),
+        "anyway": _(
+            "Pain, swelling, bleeding or an ulcer that lasts needs a dentist, whatever this check says."
+        ),
+        "code": _("Note this code. With it, staff can find or erase your photo."),
+        "not_kept": _("Your photo is erased when this screen closes."),
+        "not_shared": _("We could not share your photo. It is erased when this screen closes."),
+        "more_time": _("More time"),
+        "closing": _("This screen closes soon."),
+        "done": _("Done"),
+    }

@@ -1,0 +1,53 @@
+"""/api/exams/{id}: what is worked out from stored exams on request, and never stored."""
+
+from uuid import UUID
+
+from fastapi import APIRouter, Response
+
+from dentpi.export.lesion_views import pair_overlay
+from dentpi.export.overlay.png import to_png
+from dentpi.findings.lesion import ChangeFinding, FusionFinding
+from dentpi.findings.photo import Light
+from dentpi.records.layout import Entry
+from dentpi.station.config import Numbering
+from dentpi.station.station import Station
+
+
+def result_routes(station: Station) -> APIRouter:
+    router, visits = APIRouter(prefix="/exams/{exam_id}"), station.visits
+
+    @router.get("/earlier")
+    def earlier(exam_id: UUID) -> list[Entry]:
+        return visits.earlier(exam_id)
+
+    @router.get("/fusion")
+    def fusion(exam_id: UUID) -> FusionFinding:
+        return visits.fusion(exam_id).finding
+
+    @router.get("/fusion.png")
+    def fusion_picture(exam_id: UUID) -> Response:
+        return Response(to_png(pair_overlay(visits.fusion(exam_id))), media_type="image/png")
+
+    @router.get("/change")
+    def change(exam_id: UUID, since: UUID, light: Light = "white") -> ChangeFinding:
+        return visits.change(exam_id, since, light).finding
+
+    @router.get("/change.png")
+    def change_picture(exam_id: UUID, since: UUID, light: Light = "white") -> Response:
+        return Response(to_png(pair_overlay(visits.change(exam_id, since, light))), media_type="image/png")
+
+    @router.get("/report.pdf")
+    def report(exam_id: UUID, numbering: Numbering | None = None) -> Response:
+        from dentpi.export.report import exam_report  # loads reportlab
+
+        exam, before = station.store.exam(exam_id), visits.earlier(exam_id)
+        pdf = exam_report(
+            exam,
+            lambda file: station.store.file(exam_id, file),
+            earlier=station.store.exam(before[0].id) if before else None,
+            universal=(numbering or station.config.chairside.numbering) == "universal",
+        )
+        name = {"Content-Disposition": f'inline; filename="exam-{exam_id}.pdf"'}  # never the patient's code
+        return Response(pdf, media_type="application/pdf", headers=name)
+
+    return router

@@ -1,0 +1,46 @@
+import { call, reporting } from "./api.js";
+import { byId, facts, fill } from "./dom.js";
+
+const PANEL_MS = 35; // under half of the shortest beep
+
+for (const form of document.querySelectorAll(".world")) {
+  const valueOf = (field) => (field.type === "checkbox" ? field.checked : field.value);
+  const arrange = reporting(() =>
+    call("PUT", `/api/world/${form.dataset.mode}`, Object.fromEntries([...form.elements].map((field) => [field.name, valueOf(field)]))));
+  for (const kind of ["change", "submit"]) form.addEventListener(kind, arrange);
+}
+
+let volume;
+
+function touch(what) {
+  if (!volume) { // a browser makes no sound before the first touch
+    const audio = new AudioContext(), tone = new OscillatorNode(audio, { frequency: 1500 });
+    tone.connect((volume = new GainNode(audio, { gain: 0 }))).connect(audio.destination);
+    tone.start();
+  }
+  return reporting(() => call("POST", "/api/panel", what))();
+}
+
+async function watchPanel() {
+  for (let said; ; await new Promise((done) => setTimeout(done, PANEL_MS))) {
+    const panel = document.hidden ? null : await call("GET", "/api/panel").catch(() => null);
+    if (volume) volume.gain.value = panel?.buzzer ? 0.05 : 0;
+    if (!panel) continue;
+    for (const part of ["light", "buzzer"]) byId(part).classList.toggle("on", panel[part]);
+    for (const button of byId("gestures").children) button.lastChild.textContent = panel.commands[button.value] ?? "";
+    const words = [["Light", panel.state], ["Step", panel.step], ["Buzzer", panel.heard]];
+    if (said !== (said = String(words))) fill(byId("says"), facts(words));
+  }
+}
+
+if (byId("panel")) {
+  byId("button").addEventListener("pointerdown", (event) => {
+    event.target.setPointerCapture(event.pointerId);
+    const pressed = touch({ down: true });
+    event.target.addEventListener("lostpointercapture", () => pressed.then(() => touch({ down: false })), { once: true });
+  });
+  byId("button").addEventListener("click", (event) => event.detail === 0 && touch({ gesture: "press" })); // by keyboard
+  for (const button of byId("gestures").children) button.addEventListener("click", () => touch({ gesture: button.value }));
+  byId("scan").addEventListener("submit", reporting(() => touch({ scan: byId("scanned").value })));
+  watchPanel();
+}
