@@ -95,11 +95,11 @@ def _tooth_layers(mouth: Mouth, findings: Sequence[ToothFinding], picture: Pictu
 
 
 def tooth_label(text: str, outline: Points, upper: bool) -> list[Shape]:
-    """Near the biting edge, where white spots are rarest."""
+    """Towards the biting edge, where white spots are rarest, but clear of the other arch."""
     (left, top), (right, bottom) = outline.min(axis=0), outline.max(axis=0)
     size = int(np.clip((right - left) / 3.5, 14, 24))
     width, height = text_width(text, size) + 6, 1.1 * size
-    inset = min(1.1 * height, (bottom - top) / 2)
+    inset = min(max(1.1 * height, 0.3 * (bottom - top)), (bottom - top) / 2)
     y = bottom - inset if upper else top + inset
     x = np.clip((left + right - width) / 2, 0, WIDTH - width)
     return [
