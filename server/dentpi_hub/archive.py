@@ -10,7 +10,7 @@ from sqlalchemy import Engine, Select, select, true
 
 from dentpi.findings.exam import MANIFEST, Exam, ExamSummary, StoredFile
 from dentpi.records.exam_folder import DamageError, sha256
-from dentpi.records.source import HeldExam
+from dentpi.records.source import HeldExam, Selection
 from dentpi.records.store import UnknownExamError
 from dentpi_hub.database import batches
 from dentpi_hub.storage import Storage
@@ -71,10 +71,10 @@ class Archive:
             yield from page
             arrival = page[-1].arrival
 
-    def corrected(self, *, site: str | None = None, simulated: bool = False) -> Iterator[HeldExam]:
+    def corrected(self, selection: Selection) -> Iterator[HeldExam]:
         """Without the voided, and each under the person that it was moved to."""
         for listed in self:
-            if not listed.voided and site in (None, listed.site) and (simulated or not listed.simulated):
+            if not listed.voided and selection.takes(listed):
                 yield self.held(listed.id)
 
     def held(self, exam_id: UUID) -> HeldExam:

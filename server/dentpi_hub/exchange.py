@@ -59,7 +59,7 @@ class Exchange:
             erased=tuple(erased),
             lacking=tuple(exam_id for exam_id in absent if exam_id not in erased),
             expired=tuple(exam_id for exam_id, old in is_old.items() if old),
-            offers=self.publications.offers_for(report.health),
+            offers=self.publications.offers_for(report.health.site),
         )
 
     def take_parcel(self, station: int, exam_id: UUID, locked: bytes) -> Receipt:

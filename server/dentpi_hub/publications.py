@@ -14,7 +14,7 @@ from dentpi.spectra.rule_files import read_rules
 from dentpi.spectra.scores import refusal
 from dentpi.sync.models import RULES_FILE
 from dentpi.sync.parcels import pack, unpack
-from dentpi.sync.protocol import Health, Offer
+from dentpi.sync.protocol import Offer
 from dentpi.sync.self_test import gum_answers
 from dentpi_hub import audit
 from dentpi_hub.names import checked
@@ -27,20 +27,13 @@ FOLDER = "models"
 class Publication(Record):
     number: int
     offer: Json[Offer]
-    rig: str | None
     published: datetime
     withdrawn: bool
 
     @property
     def audience(self) -> str:
-        return (
-            "simulated stations" if self.offer.basis.evidence == "simulated" else self.rig or "all stations"
-        )
-
-    def suits(self, health: Health) -> bool:
-        if self.offer.basis.evidence == "simulated":
-            return health.simulated
-        return self.rig is None or (health.probe is not None and health.probe.rig == self.rig)
+        is_simulated = self.offer.basis.evidence == "simulated"
+        return "simulated stations" if is_simulated else self.offer.rig or "all stations"
 
 
 class Publications:
@@ -51,12 +44,11 @@ class Publications:
         """A bundle's folder, or a rule file. It is tried here first."""
         if path.is_dir() and not (path / MANIFEST).exists() and (path / RULES_FILE).exists():
             path /= RULES_FILE
-        offer, package, rig = _gum_package(path) if path.is_dir() else _rule_package(path)
+        offer, package = _gum_package(path) if path.is_dir() else _rule_package(path)
         unpack(package)  # as a station will
         self._storage.put(FOLDER, offer.package, package)
         row = {
             "offer": offer.model_dump_json(),
-            "rig": rig,
             "published": datetime.now(UTC),
             "withdrawn": False,
         }
@@ -100,14 +92,12 @@ class Publications:
             rows = connection.execute(select(publications).order_by(publications.c.number)).mappings()
             return [Publication(**row) for row in rows]
 
-    def offers_for(self, health: Health) -> tuple[Offer, ...]:
-        up_to = self.pins().get(health.site, float("inf"))
-        newest = {
-            each.offer.kind: each.offer
-            for each in self.all()
-            if each.number <= up_to and not each.withdrawn and each.suits(health)
-        }
-        return tuple(newest.values())
+    def offers_for(self, site: str) -> tuple[Offer, ...]:
+        """The newest for each audience: a station that travels by stick may have changed its rig."""
+        up_to = self.pins().get(site, float("inf"))
+        current = [each for each in self.all() if each.number <= up_to and not each.withdrawn]
+        newest = {(each.offer.kind, each.audience): each for each in current}
+        return tuple(each.offer for each in current if each in newest.values())
 
     def package(self, digest: str) -> bytes:
         content = self._storage.get(FOLDER, digest)
@@ -116,26 +106,22 @@ class Publications:
         return content
 
 
-def _gum_package(folder: Path) -> tuple[Offer, bytes, None]:
+def _gum_package(folder: Path) -> tuple[Offer, bytes]:
     bundle = Bundle.open(folder, "gums")
     package = pack(
         {MANIFEST: (folder / MANIFEST).read_bytes()}
         | {name: bundle.read(name) for name in bundle.manifest.files}
     )
-    return (
-        Offer(kind="gums", basis=bundle.basis, package=sha256(package), self_test=gum_answers(folder)),
-        package,
-        None,
-    )
+    return Offer(
+        kind="gums", basis=bundle.basis, package=sha256(package), self_test=gum_answers(folder)
+    ), package
 
 
-def _rule_package(path: Path) -> tuple[Offer, bytes, str | None]:
+def _rule_package(path: Path) -> tuple[Offer, bytes]:
     loaded = read_rules(path)
     if loaded.rules.validation and (reason := refusal(loaded.rules.validation)):
         raise InputError(reason)
     package = pack({RULES_FILE: loaded.content})
-    return (
-        Offer(kind="rules", basis=loaded.basis, package=sha256(package), self_test=()),
-        package,
-        loaded.rules.rig,
-    )
+    return Offer(
+        kind="rules", basis=loaded.basis, package=sha256(package), self_test=(), rig=loaded.rules.rig
+    ), package

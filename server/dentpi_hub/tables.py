@@ -159,7 +159,6 @@ publications = Table(
     metadata,
     Column("number", Integer, primary_key=True),
     Column("offer", Text, nullable=False),
-    Column("rig", Text),  # rules are for one rig
     Column("published", Time, nullable=False),
     Column("withdrawn", Boolean, nullable=False),
 )

@@ -8,7 +8,7 @@ from statistics import median_high
 from dentpi.errors import InputError
 from dentpi.export.sheets import new_folder, write_csv
 from dentpi.findings.outcome import chosen_photo
-from dentpi.records.source import HeldExam
+from dentpi.records.source import HeldExam, Selection
 from dentpi.spectra.examples import Examples
 from dentpi_hub.hub import Hub
 
@@ -20,12 +20,12 @@ class Exported:
     readings: int = 0
 
 
-def export_training_data(hub: Hub, out: Path, *, site: str | None, simulated: bool) -> Exported:
+def export_training_data(hub: Hub, out: Path, selection: Selection) -> Exported:
     """People are named by a fingerprint: training must keep a person's visits together, and needs no more."""
     done, rows = Exported(), list[dict[str, object]]()
     with new_folder(out) as folder:
         (gums := folder / "gums").mkdir()
-        for held in hub.archive.corrected(site=site, simulated=simulated):
+        for held in hub.archive.corrected(selection):
             person = "p" + hub.key.fingerprint("training", held.exam.site, held.exam.patient)[:16]
             agreed, photo = _agreed_grades(hub, held), chosen_photo(held.exam)
             if agreed and photo:

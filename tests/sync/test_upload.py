@@ -21,17 +21,6 @@ from hub.running import running_hub
 
 
 @pytest.fixture
-def hub(tmp_path):
-    with running_hub(tmp_path) as hub:
-        yield hub
-
-
-@pytest.fixture
-def store(tmp_path):
-    return ExamStore(tmp_path / "station")
-
-
-@pytest.fixture
 def uploader(store, hub):
     with closing(Uploader(store, hub.settings)) as uploader:
         yield uploader

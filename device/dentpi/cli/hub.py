@@ -136,7 +136,7 @@ def erase(
         if not yes:
             typer.confirm(f"Erase every exam of {patient} at {site}? No backup can undo it", abort=True)
         count = hub.erasures.erase(site, patient, COMMAND_LINE, even_if_unknown=not_here_yet)
-    print(f"Exams erased: {count}. Stations follow at their next contact. Now back up again.")
+    print(f"Exams erased: {count}. Stations follow when they report; now back up.")
 
 
 @app.command()
@@ -210,9 +210,7 @@ def models(data_dir: DataDir) -> None:
     with _opened(data_dir) as hub:
         for each in hub.publications.all():
             basis, state = each.offer.basis, "withdrawn" if each.withdrawn else f"for {each.audience}"
-            print(
-                f"{each.number}  {each.offer.kind}  {basis.name}  {basis.sha256[:8]}  {basis.evidence}  {state}"
-            )
+            print(f"{each.number}  {each.offer.kind}  {basis.name}  {basis.sha256[:8]}  {state}")
         for site, up_to in hub.publications.pins().items():
             print(f"{site} is pinned to {f'publications up to {up_to}' if up_to else 'the shipped models'}")
 

@@ -2,7 +2,7 @@
 
 from typing import Annotated, Literal, Self
 
-from pydantic import AfterValidator, Field, model_validator
+from pydantic import AfterValidator, ConfigDict, Field, model_validator
 
 from dentpi.findings.base import Record
 from dentpi.findings.exam import Code
@@ -16,6 +16,8 @@ def _line(text: str) -> str:
 
 
 class Correction(Record):
+    model_config = ConfigDict(defer_build=False)  # FastAPI warns of a request body that is built late
+
     format_version: Literal[1] = 1
     action: Literal["void", "reinstate", "move"]
     reason: Annotated[str, Field(max_length=300), AfterValidator(_line)]

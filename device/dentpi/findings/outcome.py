@@ -1,6 +1,6 @@
 """What an exam comes to, tooth by tooth, once repeated captures are settled."""
 
-from collections.abc import Iterable
+from collections.abc import Sequence
 from typing import Literal, Self, get_args
 
 from dentpi.findings.base import Basis, Record
@@ -34,8 +34,6 @@ class ToothOutcome(Record):
 
 
 class Outcome(Record):
-    """For the whole mouth, a reassuring result needs only one judged tooth: counts show how many were not."""
-
     format_version: Literal[1] = 1
     photographed: bool
     basis: dict[str, Basis]  # of the photo
@@ -66,12 +64,12 @@ class Outcome(Record):
 
     @property
     def gums(self) -> str | None:
-        return self._overall(GumOutcome, [tooth.gum for tooth in self.teeth.values()], self.photographed)
+        return self._overall(GumOutcome, [tooth.gum for tooth in self.teeth.values()])
 
     @property
     def white_spots(self) -> str | None:
         results = [tooth.white_spot for tooth in self.teeth.values()]
-        return self._overall(SpotOutcome, results, self.photographed)
+        return self._overall(SpotOutcome, results)
 
     @property
     def probe(self) -> str | None:
@@ -98,15 +96,16 @@ class Outcome(Record):
                     changes.append(f"{fdi} {name} went from {was.result} to caries")
         return changes
 
-    @staticmethod
-    def _overall(order: object, results: Iterable[object], looked: bool) -> str | None:
-        return _worst(order, set(results) - {"cannot judge"}) or ("cannot judge" if looked else None)
+    def _overall(self, order: object, results: Sequence[object]) -> str | None:
+        """A photo nearly always hides a tooth or two, so a reassuring result needs only most to be judged."""
+        judged = [result for result in results if result not in (None, "cannot judge")]
+        is_doubtful = self.photographed and len(judged) <= results.count("cannot judge")
+        return _worst(order, {*judged, "cannot judge" if is_doubtful else None})
 
 
 def chosen_photo(exam: Exam) -> PhotoCapture | None:
-    """The last usable one, else the last."""
-    photos = [capture for capture in exam.captures if capture.kind == "photo"]
-    return next(reversed([photo for photo in photos if photo.finding.usable] or photos), None)
+    """The best in white light, which alone shows the gums; else the last."""
+    return exam.best_photo("white") or next((c for c in reversed(exam.captures) if c.kind == "photo"), None)
 
 
 def _worst(order: object, results: set[object]) -> str | None:

@@ -1,13 +1,17 @@
 """Sealed exams to export or analyse again, wherever they are kept."""
 
+import logging
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
-from dentpi.findings.exam import Exam, StoredFile
+from dentpi.errors import InputError
+from dentpi.findings.exam import Exam, ExamSummary, StoredFile
 from dentpi.records.exam_folder import read_file, read_manifest
 from dentpi.records.layout import Layout
+
+log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
@@ -16,9 +20,25 @@ class HeldExam:
     read: Callable[[StoredFile], bytes]
 
 
-def station_exams(data_dir: Path) -> Iterator[HeldExam]:
+@dataclass(frozen=True)
+class Selection:
+    site: str | None = None
+    patient: str | None = None
+    simulated: bool = False  # as well
+
+    def takes(self, exam: ExamSummary) -> bool:
+        is_named = self.site in (None, exam.site) and self.patient in (None, exam.patient)
+        return is_named and (self.simulated or not exam.simulated)
+
+
+def station_exams(data_dir: Path, selection: Selection) -> Iterator[HeldExam]:
     layout = Layout(data_dir)
-    for entry in layout.listing()[0]:
-        if entry.state != "open":
+    if not layout.sealed.is_dir():
+        raise InputError(f"There is no hub or station in {data_dir}: check --data-dir")
+    entries, damaged = layout.listing()
+    for damage in damaged:
+        log.warning("Exam %s is damaged (%s), and is left out", damage.id, damage.reason)
+    for entry in entries:
+        if entry.state != "open" and selection.takes(entry):
             folder = layout.sealed / str(entry.id)
             yield HeldExam(read_manifest(folder)[0], partial(read_file, folder))

@@ -15,7 +15,6 @@ from dentpi.files import sync_folder, write_durably
 from dentpi.findings.base import Record
 from dentpi.records.exam_folder import DamageError
 from dentpi.records.layout import Layout
-from dentpi.records.removal import remove_exam
 from dentpi.records.store import ExamStore, UnknownExamError
 from dentpi.spectra.examples import Examples
 from dentpi.sync.keys import Token
@@ -120,7 +119,7 @@ class Holdings:
                 except DamageError as error:
                     self._store.set_aside(entry.id, str(error))
                     continue
-                remove_exam(self._store, entry.id)
+                self._store.remove(entry.id)
 
     def _unlabel(self, exam_id: UUID) -> None:
         exam = self._store.exam(exam_id)
@@ -132,7 +131,7 @@ class Holdings:
 
     def _remove(self, exam_id: UUID) -> None:
         with suppress(UnknownExamError):
-            remove_exam(self._store, exam_id)
+            self._store.remove(exam_id)
         with suppress(FileNotFoundError):
             self._parcel(exam_id).unlink()
             sync_folder(self._locked)

@@ -4,7 +4,6 @@ import logging
 import shutil
 import threading
 from collections.abc import Callable, Sequence
-from pathlib import Path
 from typing import Literal, get_args
 
 from pydantic import Field
@@ -16,7 +15,7 @@ from dentpi.records.exam_folder import sha256
 from dentpi.sync import self_test
 from dentpi.sync.hooks import Hooks
 from dentpi.sync.parcels import unpack
-from dentpi.sync.protocol import ModelKind, Offer
+from dentpi.sync.protocol import Health, ModelKind, Offer
 from dentpi.sync.state import StateFile
 
 log = logging.getLogger(__name__)
@@ -26,7 +25,7 @@ RULES_FILE = "rules.toml"
 
 class _State(Record):
     format_version: Literal[1] = 1
-    wanted: dict[ModelKind, Offer] = Field(default_factory=dict)
+    offers: tuple[Offer, ...] = ()
     active: dict[ModelKind, Offer] = Field(default_factory=dict)
     previous: dict[ModelKind, Offer] = Field(default_factory=dict)
     rejected: dict[str, str] = Field(default_factory=dict)  # why, by package
@@ -45,39 +44,45 @@ class FetchedModels:
     def resume(self) -> None:
         """After a start. Rules need nothing: the probe keeps its own."""
         with self._lock:
-            for offer in (self._state.now.active.get("gums"), self._state.now.previous.get("gums")):
-                if offer is None or not self._takes("gums") or self._try("gums", offer):
+            state = self._state.now
+            if "gums" not in state.active or not self._hooks.use_gum_model:
+                return
+            self._state.change(active=_with(state.active, "gums", None))
+            for offer in (state.active["gums"], state.previous.get("gums")):
+                if offer is None or not offer.suits(self._hooks.health()) or self._try("gums", offer):
                     break
-                self._state.change(active=_with(self._state.now.active, "gums", None))
                 self._reject(offer, None)  # it passed before, so the card spoilt it: fetch it again
                 shutil.rmtree(self._folder / offer.package, ignore_errors=True)
+            self._state.change(previous=state.previous)
 
     def want(self, offers: Sequence[Offer], fetch: Callable[[Offer], bytes]) -> None:
         with self._lock:
-            wanted = {offer.kind: offer for offer in offers if self._takes(offer.kind)}
-            offered = {offer.package for offer in wanted.values()}
+            offered = {offer.package for offer in offers}
             rejected = {package: why for package, why in self.problems.items() if package in offered}
-            self._state.change(wanted=wanted, rejected=rejected)
-        for offer in wanted.values():
-            if offer.package not in rejected and not (self._folder / offer.package).exists():
+            self._state.change(offers=tuple(offers), rejected=rejected)
+        for offer in offers:
+            if not (self._folder / offer.package).exists():
                 self._keep(offer, fetch(offer))
 
     def switch(self) -> bool:
         """Only between exams. Says whether anything changed."""
         with self._lock:
-            before = self._state.now
+            before, health = self._state.now, self._hooks.health()
+            newest = {offer.kind: offer for offer in before.offers if offer.suits(health)}
             for kind in get_args(ModelKind):
-                offer = before.wanted.get(kind)
-                is_ready = offer is None or (self._folder / offer.package).exists()
-                if self._takes(kind) and is_ready and offer != before.active.get(kind):
+                offer, active = newest.get(kind), before.active.get(kind)
+                is_here = offer is None or (self._folder / offer.package).exists()
+                if is_here and offer != active and self._can_switch(kind, health):
                     self._try(kind, offer)
             if self._state.now == before:
                 return False
             self._remove_unused()
             return True
 
-    def _takes(self, kind: ModelKind) -> bool:
-        return (self._hooks.use_gum_model if kind == "gums" else self._hooks.use_rules) is not None
+    def _can_switch(self, kind: ModelKind, health: Health) -> bool:
+        if kind == "gums":
+            return self._hooks.use_gum_model is not None
+        return bool(self._hooks.use_rules and health.probe and health.probe.connected and health.probe.rig)
 
     def _keep(self, offer: Offer, package: bytes) -> None:
         if sha256(package) != offer.package:
@@ -97,7 +102,7 @@ class FetchedModels:
         # Written first, so that a model that kills the process is not tried at every start.
         self._reject(offer, "the station stopped while testing it")
         try:
-            self._use(kind, offer)
+            (self._use_gums if kind == "gums" else self._use_rules)(offer)
         except Exception as error:  # a runtime may raise anything, and the old model is still in use
             reason = str(error)[:300] if isinstance(error, DentpiError) else type(error).__name__
             self._reject(offer, reason)
@@ -110,19 +115,23 @@ class FetchedModels:
             self._state.change(active=_with(state.active, kind, offer), previous=previous)
         return True
 
-    def _use(self, kind: ModelKind, offer: Offer | None) -> None:
-        folder: Path | None = self._folder / offer.package if offer else None
-        if kind == "rules" and self._hooks.use_rules:
-            content = (folder / RULES_FILE).read_bytes() if folder else None
-            if offer and content is not None and sha256(content) != offer.basis.sha256:
+    def _use_gums(self, offer: Offer | None) -> None:
+        assert self._hooks.use_gum_model
+        if offer and not self_test.agree(
+            self_test.gum_answers(self._folder / offer.package), offer.self_test
+        ):
+            raise DentpiError("Its self-test differs from the hub's: give both the same version of dentpi")
+        self._hooks.use_gum_model(self._folder / offer.package if offer else None)
+
+    def _use_rules(self, offer: Offer | None) -> None:
+        assert self._hooks.use_rules
+        if offer:
+            content = (self._folder / offer.package / RULES_FILE).read_bytes()
+            if sha256(content) != offer.basis.sha256:
                 raise DentpiError("Its file is damaged: withdraw it, and publish it again")
-            self._hooks.use_rules(None if content is None else content.decode())
-        elif self._hooks.use_gum_model:
-            if offer and folder and not self_test.agree(self_test.gum_answers(folder), offer.self_test):
-                raise DentpiError(
-                    "Its self-test differs from the hub's: give both the same version of dentpi"
-                )
-            self._hooks.use_gum_model(folder)
+            self._hooks.use_rules(content.decode())
+        elif (probe := self._hooks.health().probe) and probe.rules == self._state.now.active["rules"].basis:
+            self._hooks.use_rules(None)  # never rules that the operator has put in use since
 
     def _reject(self, offer: Offer | None, reason: str | None) -> None:
         if offer:
@@ -132,9 +141,7 @@ class FetchedModels:
 
     def _remove_unused(self) -> None:
         state = self._state.now
-        used = {
-            offer.package for held in (state.wanted, state.active, state.previous) for offer in held.values()
-        }
+        used = {offer.package for offer in (*state.offers, *state.active.values(), *state.previous.values())}
         for folder in self._folder.iterdir():
             if folder.is_dir() and folder.name not in used:
                 shutil.rmtree(folder)

@@ -72,6 +72,12 @@ class Offer(Record):
     basis: Basis
     package: Sha256
     self_test: tuple[float, ...]  # what it gave at the hub
+    rig: str | None = None  # rules are for one rig
+
+    def suits(self, health: Health) -> bool:
+        if self.basis.evidence == "simulated":
+            return health.simulated
+        return self.rig is None or (health.probe is not None and health.probe.rig == self.rig)
 
 
 class Reply(Record):
@@ -84,7 +90,7 @@ class Reply(Record):
     forgotten: tuple[UUID, ...]  # erasures that the hub does not know of
     lacking: tuple[UUID, ...]
     expired: tuple[UUID, ...]  # held for `keep_days`, by the hub's clock: a station's may be anything
-    offers: tuple[Offer, ...]
+    offers: tuple[Offer, ...]  # oldest first
     receipts: tuple[Receipt, ...] = ()  # on a stick
     erased: tuple[UUID, ...] = ()
     refused: dict[UUID, str] = Field(default_factory=dict)

@@ -50,7 +50,6 @@ def upgrade() -> None:
         "publications",
         sa.Column("number", sa.Integer(), nullable=False),
         sa.Column("offer", sa.Text(), nullable=False),
-        sa.Column("rig", sa.Text(), nullable=True),
         sa.Column("published", sa.DateTime(timezone=True), nullable=False),
         sa.Column("withdrawn", sa.Boolean(), nullable=False),
         sa.PrimaryKeyConstraint("number", name="pk_publications"),

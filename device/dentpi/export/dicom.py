@@ -1,0 +1,92 @@
+"""An exam's unmarked photos as DICOM VL Photographic Images, and their way to an archive by DICOMweb."""
+
+import io
+from collections.abc import Iterator
+from uuid import uuid4
+
+from PIL import Image
+from pydicom.dataset import Dataset, FileMetaDataset
+from pydicom.uid import ExplicitVRLittleEndian, VLPhotographicImageStorage
+
+from dentpi.errors import DentpiError, InputError
+from dentpi.export.clinic import Server, fixed_id
+from dentpi.findings.exam import Exam, PhotoCapture
+from dentpi.records.source import HeldExam
+
+_STORED = "00081199"  # Referenced SOP Sequence
+# Attributes that must be there, though the station does not know them.
+_UNKNOWN = (
+    *("PatientName", "PatientBirthDate", "PatientSex", "PatientOrientation", "ReferringPhysicianName"),
+    *("StudyDate", "StudyTime", "AccessionNumber"),
+)
+
+
+def instances(held: HeldExam) -> Iterator[tuple[str, bytes]]:
+    """Each with its UID. Archives keep the old content of a UID, so an exam that was moved gets new ones."""
+    exam = held.exam
+    if "\\" in exam.site + exam.patient:
+        raise InputError("DICOM allows no backslash in a site or code: move the exam to another code")
+    for number, capture in enumerate(exam.captures, 1):
+        if capture.kind == "photo" and "mouth" in capture.files:
+            image, content = _described(exam, capture, number), io.BytesIO()
+            _add_pixels(image, held.read(capture.files["mouth"]))
+            image.save_as(content, enforce_file_format=True)
+            yield image.SOPInstanceUID, content.getvalue()
+
+
+def send(uid: str, content: bytes, server: Server) -> None:
+    boundary = uuid4().hex
+    body = (
+        f"--{boundary}\r\nContent-Type: application/dicom\r\n\r\n".encode()
+        + content
+        + f"\r\n--{boundary}--\r\n".encode()
+    )
+    kind = f'multipart/related; type="application/dicom"; boundary={boundary}'
+    if uid not in str(server.post("/studies", body, kind, "application/dicom+json").get(_STORED)):
+        raise DentpiError("The archive did not store the photo: look at its log, then send again")
+
+
+def _described(exam: Exam, capture: PhotoCapture, number: int) -> Dataset:
+    def uid(*parts: object) -> str:
+        return f"2.25.{fixed_id(exam.id, exam.site, exam.patient, *parts).int}"
+
+    image, mouth = Dataset(), Dataset()
+    image.file_meta = FileMetaDataset()
+    image.file_meta.TransferSyntaxUID = ExplicitVRLittleEndian
+    image.SpecificCharacterSet = "ISO_IR 192"
+    for keyword in _UNKNOWN:
+        setattr(image, keyword, "")
+    image.SOPClassUID, image.SOPInstanceUID = VLPhotographicImageStorage, uid(capture.id)
+    image.StudyInstanceUID, image.SeriesInstanceUID = uid("study"), uid("series")
+    image.PatientID, image.IssuerOfPatientID = exam.patient, exam.site
+    image.StudyID, image.SeriesNumber, image.InstanceNumber = str(exam.sequence), 1, number
+    image.StudyDescription = "Dental screening"
+    if exam.simulated:  # never under a real person's code
+        image.PatientID, image.StudyDescription = (
+            f"SIMULATED-{exam.patient}"[:64],
+            "Simulated dental screening",
+        )
+        image.QualityControlSubject = "YES"
+    if exam.opened.clock_trusted:
+        image.StudyDate, image.StudyTime = f"{exam.opened.utc:%Y%m%d}", f"{exam.opened.utc:%H%M%S}"
+        image.TimezoneOffsetFromUTC = "+0000"
+    image.Modality, image.ImageType, image.ImageLaterality = (
+        "XC",
+        ["DERIVED", "PRIMARY"],
+        "U",
+    )  # derived: a crop
+    image.Manufacturer, image.SoftwareVersions = "dentpi", capture.software
+    image.ImageComments = f"Light: {capture.finding.light}"
+    image.AcquisitionContextSequence = []
+    mouth.CodeValue, mouth.CodingSchemeDesignator, mouth.CodeMeaning = "123851003", "SCT", "Mouth"
+    image.AnatomicRegionSequence = [mouth]
+    image.BurnedInAnnotation, image.LossyImageCompression = "NO", ""  # an uploaded photo may have been a JPEG
+    return image
+
+
+def _add_pixels(image: Dataset, png: bytes) -> None:
+    picture = Image.open(io.BytesIO(png), formats=["PNG"]).convert("RGB")
+    image.Columns, image.Rows = picture.size
+    image.SamplesPerPixel, image.PhotometricInterpretation, image.PlanarConfiguration = 3, "RGB", 0
+    image.BitsAllocated, image.BitsStored, image.HighBit, image.PixelRepresentation = 8, 8, 7, 0
+    image.add_new("PixelData", "OB", picture.tobytes())

@@ -1,0 +1,48 @@
+"""Stored exams, analysed again under one model, so that a study's results can be compared."""
+
+import json
+from dataclasses import replace
+from pathlib import Path
+
+from dentpi.findings.exam import Capture, Exam
+from dentpi.photo import PhotoAnalyser, PhotoSettings
+from dentpi.records.source import HeldExam
+from dentpi.spectra.capture import Capture as RawReading
+from dentpi.spectra.judge import judge_capture
+from dentpi.spectra.rule_files import read_rules
+
+
+class Reanalyser:
+    """With no rules, readings keep their findings."""
+
+    def __init__(self, gum_model: Path | None, rules: Path | None) -> None:
+        self._photos = PhotoAnalyser(PhotoSettings(gum_model=gum_model))
+        self._rules = read_rules(rules) if rules else None
+
+    def __call__(self, held: HeldExam) -> HeldExam:
+        captures = tuple(self._again(held, capture) for capture in held.exam.captures)
+        return replace(held, exam=held.exam.model_copy(update={"captures": captures}))
+
+    def _again(self, held: HeldExam, capture: Capture) -> Capture:
+        if capture.kind == "photo" and (file := capture.files.get("mouth")):
+            found = self._photos.analyse(
+                held.read(file), name=file.name, light=capture.finding.light, dentition=held.exam.dentition
+            ).finding
+            # The new boxes are in the crop's pixels, and the old overlay shows the old findings.
+            return capture.model_copy(
+                update={"finding": found, "mouth_box": (0, 0, *found.size), "files": {"mouth": file}}
+            )
+        if capture.kind == "probe" and self._rules and not capture.baseline:
+            raw = RawReading.from_bytes(held.read(capture.files["raw"]))
+            return capture.model_copy(update={"finding": judge_capture(raw, self._rules)})
+        return capture
+
+
+def findings_json(exam: Exam) -> str:
+    """Not an exam's record, so that it can never be taken for the sealed one."""
+    captures = [
+        c.model_dump(mode="json", include={"id", "kind", "tooth", "surface", "finding"})
+        for c in exam.captures
+    ]
+    who = exam.model_dump(mode="json", include={"format_version", "id", "site", "patient", "simulated"})
+    return json.dumps(who | {"captures": captures})

@@ -1,0 +1,203 @@
+"""A survey: exams joined to a roster by code, as tables of people, teeth, code problems and prevalence."""
+
+import math
+import unicodedata
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from dentpi.errors import InputError
+from dentpi.export.sheets import new_folder, write_csv
+from dentpi.export.survey_columns import TABLES
+from dentpi.findings.base import Basis
+from dentpi.findings.outcome import Outcome, chosen_photo
+from dentpi.records.source import HeldExam
+
+Row = dict[str, object]
+FORMAT_VERSION = 1
+Z_95 = 1.959964
+# The column, the results that count as affected and as not, and the column of what they rest on.
+MEASURES = {
+    "inflamed gums": ("gums", {"mild", "severe"}, {"healthy"}, "gum_model"),
+    "white spots": ("white_spots", {"marked"}, {"none seen"}, "lesion_model"),
+    "caries": ("probe", {"caries"}, {"sound", "stained"}, "rules"),
+}
+
+
+@dataclass
+class _Person:
+    listed: list[Mapping[str, str]] = field(default_factory=list)
+    exams: list[Row] = field(default_factory=list)
+
+    def status(self, *, has_roster: bool) -> str:
+        if len(self.exams) > 1 or len(self.listed) > 1:
+            return "doubled"
+        return (
+            "missing" if not self.exams else "not on roster" if has_roster and not self.listed else "examined"
+        )
+
+
+def export_survey(
+    exams: Iterable[HeldExam], out: Path, roster: Sequence[Mapping[str, str]] = (), groups: Sequence[str] = ()
+) -> Counter[str]:
+    """A roster's row has `code`, `site` (all empty, or none) and the `groups`. Counts codes by status."""
+    if clash := set(groups) & (TABLES["people.csv"].keys() - {"site"}):
+        raise InputError(f"The survey has its own column {min(clash)}: rename it in the roster")
+    by_site = not roster or any(row["site"] for row in roster)
+    people = defaultdict[tuple[str, str], _Person](_Person)
+    for row in roster:
+        people[_key(row["site"]), _key(row["code"])].listed.append(row)
+    with new_folder(out) as folder:
+        (folder / "media").mkdir()
+
+        def teeth() -> Iterator[Row]:
+            for held in exams:
+                exam, outcome = held.exam, Outcome.of(held.exam)
+                row = _person_row(held, outcome) | {"photo": _write_media(held, folder)}
+                people[_key(exam.site) if by_site else "", _key(exam.patient)].exams.append(row)
+                yield from _tooth_rows(held, outcome)
+
+        write_csv(folder / "teeth.csv", list(TABLES["teeth.csv"]), teeth())
+        codes = [(person.status(has_roster=bool(roster)), person) for _, person in sorted(people.items())]
+        tables = {
+            "people.csv": [
+                {**next(iter(person.listed), {}), **exam, "status": status}
+                for status, person in codes
+                for exam in person.exams or [{}]
+            ],
+            "codes.csv": [_problem_row(status, person) for status, person in codes if status != "examined"],
+            "prevalence.csv": _prevalence([code for code in codes if code[1].listed or not roster], groups),
+        }
+        added = {name: "From the roster" for name in groups if name != "site"}
+        described = TABLES | {"people.csv": TABLES["people.csv"] | added}
+        for name, rows in tables.items():
+            write_csv(folder / name, list(described[name]), rows)
+        dictionary = [
+            {"file": name, "column": column, "meaning": meaning, "format_version": FORMAT_VERSION}
+            for name, columns in described.items()
+            for column, meaning in columns.items()
+        ]
+        write_csv(folder / "dictionary.csv", list(dictionary[0]), dictionary)
+    return Counter(status for status, _ in codes)
+
+
+def wilson_interval(affected: int, judged: int) -> tuple[float, float]:
+    centre = (affected + Z_95**2 / 2) / (judged + Z_95**2)
+    half = Z_95 * math.sqrt(affected * (judged - affected) / judged + Z_95**2 / 4) / (judged + Z_95**2)
+    return max(0.0, centre - half), min(1.0, centre + half)
+
+
+def _key(code: str) -> str:
+    """Spreadsheets turn 007 into 7 or 7.0, and people change case. Codes that collide show as doubled."""
+    text = unicodedata.normalize("NFC", " ".join(code.split())).casefold()
+    number = text.removesuffix(".0")
+    return number.lstrip("0") or "0" if number.isdecimal() else text
+
+
+def _who(held: HeldExam) -> Row:
+    exam = held.exam
+    return {"site": exam.site, "code": exam.patient, "exam_id": exam.id, "simulated": int(exam.simulated)}
+
+
+def _named(*bases: Basis | None) -> str:
+    return "; ".join(
+        sorted({f"{basis.name} {basis.sha256[:8]} ({basis.evidence})" for basis in bases if basis})
+    )
+
+
+def _person_row(held: HeldExam, outcome: Outcome) -> Row:
+    teeth, opened = outcome.teeth.values(), held.exam.opened
+    gums, probed = (
+        Counter(tooth.gum for tooth in teeth),
+        Counter(tooth.probe for tooth in teeth if tooth.probe),
+    )
+    return _who(held) | {
+        "date": f"{opened.utc:%Y-%m-%d %H:%M}" if opened.clock_trusted else None,
+        "incomplete": int(held.exam.incomplete),
+        "gums": outcome.gums,
+        "gums_judged": gums["healthy"] + gums["mild"] + gums["severe"],
+        "gums_inflamed": gums["mild"] + gums["severe"],
+        "gums_cannot_judge": gums["cannot judge"],
+        "white_spots": outcome.white_spots,
+        "probe": outcome.probe,
+        "teeth_probed": probed.total(),
+        "teeth_caries": probed["caries"],
+        "teeth_probe_cannot_judge": probed["cannot judge"],
+        "gum_model": _named(outcome.basis.get("gums")),
+        "lesion_model": _named(outcome.basis.get("lesions")),
+        "rules": _named(*(surface.basis for tooth in teeth for surface in tooth.surfaces.values())),
+    }
+
+
+def _tooth_rows(held: HeldExam, outcome: Outcome) -> Iterator[Row]:
+    for fdi, tooth in outcome.teeth.items():
+        yield (
+            _who(held)
+            | dict(tooth)
+            | {
+                "tooth": fdi,
+                "gum_uncertain": int(tooth.gum_uncertain),
+                "operator_gum": held.exam.own_gums.get(fdi),
+                "probe": tooth.probe,
+                "surfaces": "; ".join(
+                    f"{name}: {surface.result}" for name, surface in tooth.surfaces.items()
+                ),
+            }
+        )
+
+
+def _write_media(held: HeldExam, folder: Path) -> str | None:
+    """Every photo's files, named by the exam's id: a code need not be a safe file name."""
+    exam, chosen = held.exam, chosen_photo(held.exam)
+    for file in (
+        file for capture in exam.captures if capture.kind == "photo" for file in capture.files.values()
+    ):
+        (folder / "media" / f"{exam.id}-{file.name}").write_bytes(held.read(file))
+    return f"media/{exam.id}-{chosen.files['mouth'].name}" if chosen and "mouth" in chosen.files else None
+
+
+def _problem_row(status: str, person: _Person) -> Row:
+    return {
+        **(person.exams[0] if person.exams else person.listed[0]),
+        "problem": "doubled on roster" if len(person.listed) > 1 else status,
+        "exam_ids": " ".join(str(exam["exam_id"]) for exam in person.exams),
+    }
+
+
+def _prevalence(codes: Sequence[tuple[str, _Person]], groups: Sequence[str]) -> list[Row]:
+    members = defaultdict[tuple[str, str], list[tuple[str, _Person]]](list, {("all", "all"): list(codes)})
+    for column in groups:
+        spellings: dict[str, str] = {}
+        for status, person in codes:
+            value = person.listed[0][column] if person.listed else str(person.exams[0][column])
+            members[column, spellings.setdefault(_key(value), value)].append((status, person))
+    return [
+        {"grouped_by": column, "group": value} | _measured(measure, group)
+        for (column, value), group in members.items()
+        for measure in MEASURES
+    ]
+
+
+def _measured(measure: str, group: Sequence[tuple[str, _Person]]) -> Row:
+    column, present, absent, basis = MEASURES[measure]
+    exams = [person.exams[0] for status, person in group if status == "examined" and person.exams[0][column]]
+    affected = sum(exam[column] in present for exam in exams)
+    judged = affected + sum(exam[column] in absent for exam in exams)
+    doubled = sum(status == "doubled" for status, _ in group)
+    shares = (affected / judged, *wilson_interval(affected, judged)) if judged else ()
+    return {
+        "measure": measure,
+        "people": len(group),
+        "judged": judged,
+        "affected": affected,
+        "cannot_judge": len(exams) - judged,
+        "not_examined": len(group) - len(exams) - doubled,
+        "doubled": doubled,
+        **{
+            name: round(share, 4)
+            for name, share in zip(("prevalence", "low_95", "high_95"), shares, strict=False)
+        },
+        "models": "; ".join(sorted({str(exam[basis]) for exam in exams} - {""})),
+        "simulated": int(any(exam["simulated"] for exam in exams)),
+    }

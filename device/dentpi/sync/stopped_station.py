@@ -1,0 +1,28 @@
+"""Exchange with a stick while no station is running on the data folder."""
+
+from contextlib import closing
+from pathlib import Path
+
+from dentpi.errors import InputError
+from dentpi.records.layout import Layout
+from dentpi.records.lock import owning
+from dentpi.records.store import ExamStore
+from dentpi.sync.hooks import Hooks
+from dentpi.sync.protocol import Health
+from dentpi.sync.settings import HubSettings
+from dentpi.sync.stick import StickResult
+from dentpi.sync.uploader import Uploader
+
+
+def exchange_with_stick(
+    stick: Path, data_dir: Path, settings: HubSettings, *, site: str, mode: str
+) -> StickResult:
+    """Models that it brings are put in use when the station next runs."""
+    if not Layout(data_dir).sealed.is_dir():
+        raise InputError(f'There is no station in {data_dir}: give the --data-dir of "dentpi run"')
+    with owning(data_dir):
+        store = ExamStore(data_dir)
+        simulated = any(entry.simulated for entry in store.entries()[-1:])
+        hooks = Hooks(data_dir, lambda: Health(site=site, mode=mode, simulated=simulated))
+        with closing(Uploader(store, settings, hooks)) as uploader:
+            return uploader.exchange_with_stick(stick)

@@ -1,0 +1,131 @@
+import csv
+
+import pytest
+from statsmodels.stats.proportion import proportion_confint
+
+from dentpi.errors import InputError
+from dentpi.findings.correction import Correction
+from hub.exams import PNG, add_exam, photo, reading
+from hub.running import running_hub, sync
+
+
+def table(path):
+    with path.open(encoding="utf-8-sig", newline="") as file:
+        return list(csv.DictReader(file))
+
+
+def test_a_survey_joins_the_roster_and_counts_cannot_judge_apart(run, store, tmp_path):
+    add_exam(
+        store,
+        "007",
+        photo({11: "mild", 12: None}),
+        reading("caries", 16, "O"),
+        reading("caries", 26),
+        marks={26: "filled"},
+    )
+    add_exam(store, "A2", photo({11: "healthy"}), reading("sound"))
+    add_exam(store, "A3", photo({11: None}), reading(None))
+    add_exam(store, "A4"), add_exam(store, "A4")
+    add_exam(store, "=1+1"), add_exam(store, "A5", simulated=True)
+    mistyped, void = add_exam(store, "A2", photo({11: "severe"})), add_exam(store, "A2")
+    roster, out = tmp_path / "roster.csv", tmp_path / "out"
+    lines = [
+        "Year 3",
+        "Name;Patient code;Class",
+        "Ann;7;Red",
+        "Bo; a2 ;red",
+        "Cy;A3;Red",
+        "Di;A4;Red",
+        "Ed;A5;Red",
+        "Fi;A6;Blue",
+    ]
+    roster.write_text("\r\n".join(lines), encoding="utf-8-sig")
+    with running_hub(tmp_path) as hub:
+        sync(store, hub.settings)
+        hub.corrections.make(
+            mistyped, Correction(action="move", site="school", patient="A6", reason="typo"), "test"
+        )
+        hub.corrections.make(void, Correction(action="void", reason="a try"), "test")
+    command = (
+        "export",
+        "survey",
+        "--data-dir",
+        hub.folder,
+        "--out",
+        out,
+        "--roster",
+        roster,
+        "--group",
+        "Class",
+    )
+    assert "4 examined, 1 missing, 1 doubled, 1 not on roster" in run(*command).output
+
+    problems = {row["code"]: row["problem"] for row in table(out / "codes.csv")}
+    assert problems == {"'=1+1": "not on roster", "A4": "doubled", "A5": "missing"}
+    prevalence = {(row["group"], row["measure"]): row for row in table(out / "prevalence.csv")}
+    columns = ("people", "judged", "affected", "cannot_judge", "not_examined", "doubled", "prevalence")
+    assert [prevalence["Red", "inflamed gums"][name] for name in columns] == [
+        "5",
+        "2",
+        "1",
+        "1",
+        "1",
+        "1",
+        "0.5",
+    ]
+    assert [prevalence["Blue", "caries"][name] for name in columns] == ["1", "0", "0", "0", "1", "0", ""]
+    interval = [float(prevalence["all", "inflamed gums"][name]) for name in ("low_95", "high_95")]
+    assert interval == pytest.approx(proportion_confint(2, 3, method="wilson"), abs=1e-4)
+    teeth = {
+        row["tooth"]: (row["gum"], row["probe"]) for row in table(out / "teeth.csv") if row["code"] == "007"
+    }
+    assert teeth == {"11": ("mild", ""), "12": ("cannot judge", ""), "16": ("", "caries"), "26": ("", "")}
+    first = table(out / "people.csv")[0]
+    assert (first["code"], first["class"], (out / first["photo"]).read_bytes()) == ("007", "Red", PNG)
+    written = {
+        (path.name, name)
+        for path in out.glob("*.csv")
+        if path.stem != "dictionary"
+        for name in table(path)[0]
+    }
+    assert written == {(row["file"], row["column"]) for row in table(out / "dictionary.csv")}
+    assert not any(b"Ann" in path.read_bytes() for path in out.glob("*.csv"))
+    with pytest.raises(InputError, match="not empty"):
+        run(*command)
+
+
+def test_simulated_exams_leave_only_when_asked_for_and_say_so(run, store, tmp_path):
+    add_exam(store, simulated=True)
+    command = (
+        "export",
+        "survey",
+        "--data-dir",
+        tmp_path / "station",
+        "--out",
+        tmp_path / "out",
+        "--group",
+        "site",
+    )
+    with pytest.raises(InputError, match="need --simulated"):
+        run(*command)
+    assert not (tmp_path / "out").exists()
+    run(*command, "--simulated")
+    assert {
+        row["simulated"] for name in ("people", "teeth") for row in table(tmp_path / "out" / f"{name}.csv")
+    } == {"1"}
+
+
+def test_the_stick_command_serves_a_stopped_station(run, store, tmp_path):
+    exam_id = add_exam(store)
+    with running_hub(tmp_path) as hub:
+        command = (
+            "stick",
+            tmp_path,
+            "--data-dir",
+            tmp_path / "station",
+            "--hub-token-file",
+            hub.settings.token_file,
+        )
+        assert "Exams copied: 1" in run(*command).output
+        hub.exchange.read_stick(tmp_path)
+        assert ("Receipts taken: 1" in run(*command).output, hub.ids()) == (True, [exam_id])

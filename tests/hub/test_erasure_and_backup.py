@@ -1,0 +1,132 @@
+import shutil
+from types import SimpleNamespace
+
+import pytest
+
+from dentpi.errors import InputError
+from dentpi.findings.correction import Correction
+from dentpi.records.store import ExamStore
+from dentpi_hub.backup import back_up, restore
+from dentpi_hub.erasures import ErasedError
+from dentpi_hub.hub import open_hub
+from hub.exams import add_exam, flip_a_bit, photo
+from hub.running import client, everything_in, hooks, running_hub, sync
+
+CODE = "ZQ-4471"
+
+
+def on_disk(folder):
+    return b"".join(path.read_bytes() for path in folder.rglob("*") if path.is_file())
+
+
+def test_an_erasure_leaves_nothing_anywhere_and_a_late_upload_does_not_undo_it(hub, store, tmp_path):
+    station, late_store = hooks(tmp_path / "station"), ExamStore(tmp_path / "late")
+    erased, other = add_exam(store, CODE, photo({11: "mild"})), add_exam(store, "B2")
+    namesake = add_exam(store, "B2", site="clinic")
+    add_exam(late_store, CODE), add_exam(late_store, CODE, days_ago=-400, trusted=False)
+    sync(store, hub.settings, station)
+    with client(hub) as keeper:
+        keeper.post(f"/api/exams/{erased}/grades", json={"mgi": {11: 2}}).raise_for_status()
+        keeper.post(f"/api/exams/{erased}/corrections", json={"action": "void", "reason": f"not {CODE}"})
+        person = {"site": "school", "patient": CODE}
+        assert keeper.post("/api/erasures", json=person | {"confirm": "B2"}).status_code == 422
+        assert keeper.post("/api/erasures", json=person | {"confirm": CODE}).json() == {"exams": 1}
+    sync(store, hub.settings, station)
+    assert sync(late_store, hub.settings, hooks(tmp_path / "late")).refused == {}
+    assert hub.ids() == [entry.id for entry in store.entries()] == [other, namesake]
+    assert CODE.encode() not in everything_in(hub) + on_disk(tmp_path / "station") + on_disk(
+        tmp_path / "late"
+    )
+    hub.erasures.erase("school", "B2", "test")
+    returned = add_exam(store, "B2", days_ago=-1)
+    sync(store, hub.settings, station)
+    assert hub.ids() == [namesake, returned]
+
+
+def test_an_erasure_in_the_middle_of_an_upload_wins(hub, store, monkeypatch):
+    exam, manifest = store.manifest(add_exam(store, CODE))
+    hub.intake.offer(None, exam.id, manifest)
+    put = hub.storage.put
+
+    def erase_first(*arguments):
+        monkeypatch.undo()
+        hub.erasures.erase("school", CODE, "test")
+        put(*arguments)
+
+    monkeypatch.setattr(hub.storage, "put", erase_first)
+    with pytest.raises(ErasedError):
+        hub.intake.put_file(exam.id, "001-raw.npz", store.file(exam.id, exam.files["001-raw.npz"]))
+    assert hub.storage.names(exam.id) == []
+
+
+def test_an_exam_that_was_moved_goes_with_its_new_person(hub, store, tmp_path):
+    moved, _ = add_exam(store, "A17"), add_exam(store, "A17")
+    sync(store, hub.settings)
+    hub.corrections.make(moved, Correction(action="move", site="school", patient="B2", reason="typo"), "test")
+    hub.erasures.erase("school", "A17", "test")
+    assert hub.intake.offer(None, moved, store.manifest(moved)[1]).receipt
+    assert hub.ids() == [moved]
+    with pytest.raises(InputError, match="no exam of this site and code"):
+        hub.erasures.erase("school", "b2", "test")
+    hub.erasures.erase("school", "B2", "test")
+    assert hub.ids() == []
+
+
+def test_after_a_restore_stations_resend_what_is_lacking_and_bring_erasures_back(
+    hub, store, tmp_path, configure
+):
+    station = hooks(tmp_path / "station")
+    kept, _ = add_exam(store, "A17", photo({11: "mild"})), add_exam(store, CODE)
+    sync(store, hub.settings, station)
+    hub.grading.give(hub.archive.exam(kept)[1], "ana", {11: 2})
+    assert back_up(hub, tmp_path / "backup").exams == 2
+    later, kiosks = add_exam(store, "B2"), add_exam(store, "K", mode="kiosk")
+    hub.erasures.erase("school", CODE, "test")
+    sync(store, hub.settings, station, lock_after_s=0)
+
+    configure(tmp_path / "new" / "hub")
+    assert restore(tmp_path / "backup", tmp_path / "new" / "hub").exams == 2
+    shutil.copy(hub.settings.token_file, tmp_path / "new")
+    with running_hub(tmp_path / "new") as new:
+        assert sync(store, new.settings, station).problem is None
+        assert new.ids() == [kept, later, kiosks]
+        assert [grade.mgi for grade in new.grading.of(kept)] == [2]
+        assert CODE.encode() not in everything_in(new)
+    with pytest.raises(InputError, match="overwrites none"):
+        restore(tmp_path / "backup", hub.folder)
+    back_up(hub, tmp_path / "backup")
+    assert CODE.encode() not in on_disk(tmp_path / "backup")
+
+
+def test_a_lost_database_is_restored_over_its_files_with_no_station(store, tmp_path):
+    with running_hub(tmp_path) as hub:
+        add_exam(store, CODE)
+        sync(store, hub.settings)
+        back_up(hub, tmp_path / "backup")
+        later = add_exam(store, "B2")
+        sync(store, hub.settings)
+        hub.erasures.erase("school", CODE, "test")
+    (hub.folder / "hub.sqlite").unlink()
+    with pytest.raises(InputError, match="hub restore"), open_hub(hub.folder):
+        pass
+    restore(tmp_path / "backup", hub.folder)
+    with open_hub(hub.folder) as restored:
+        assert [exam.id for exam in restored.archive] == [later]
+        assert CODE.encode() not in everything_in(SimpleNamespace(**vars(restored), folder=hub.folder))
+
+
+def test_a_backup_keeps_its_sound_copy_and_overwrites_nothing_else(store, tmp_path):
+    with running_hub(tmp_path) as hub:
+        saved = add_exam(store)
+        sync(store, hub.settings)
+        back_up(hub, tmp_path / "backup")
+        unsaved = add_exam(store)
+        sync(store, hub.settings)
+        for exam_id in (saved, unsaved):
+            flip_a_bit(hub.folder / "files" / str(exam_id) / "001-raw.npz")
+        [problem] = back_up(hub, tmp_path / "backup").problems
+        assert str(unsaved) in problem
+        file = store.exam(saved).files["001-raw.npz"]
+        assert file.matches((tmp_path / "backup" / "files" / str(saved) / file.name).read_bytes())
+    with open_hub(tmp_path / "other") as other, pytest.raises(InputError, match="something else"):
+        back_up(other, tmp_path / "backup")

@@ -1,0 +1,20 @@
+import pytest
+
+from dentpi.records.store import ExamStore
+from hub.running import hooks, running_hub
+
+
+@pytest.fixture
+def hub(tmp_path):
+    with running_hub(tmp_path) as hub:
+        yield hub
+
+
+@pytest.fixture
+def store(tmp_path):
+    return ExamStore(tmp_path / "station")
+
+
+@pytest.fixture
+def station(tmp_path):
+    return hooks(tmp_path / "station")
