@@ -1,5 +1,7 @@
 """Writing files so that a failure or a power cut leaves the old content or the new, never a part."""
 
+import itertools
+import json
 import os
 import shutil
 import uuid
@@ -34,7 +36,7 @@ def write_durably(path: Path, content: bytes, mode: int = 0o644) -> None:
 
 
 @contextmanager
-def output_folder(target: Path) -> Iterator[Path]:
+def output_folder(target: Path, inputs: Sequence[Path] = ()) -> Iterator[Path]:
     """A scratch folder whose files move into `target` only if the block succeeds; others there stay."""
     target = target.resolve()
     if target.exists() and not target.is_dir():
@@ -43,27 +45,42 @@ def output_folder(target: Path) -> Iterator[Path]:
     partial.mkdir(parents=True)
     try:
         yield partial
-        if target.is_dir():
-            shutil.copytree(partial, target, dirs_exist_ok=True, copy_function=os.replace)
-        else:
+        if not target.is_dir():
             partial.rename(target)
+            return
+        moves = {path: target / path.relative_to(partial) for path in partial.rglob("*") if path.is_file()}
+        for lost in {path.resolve() for path in inputs}.intersection(moves.values()):
+            raise InputError(f"{lost} is one of the inputs and would be lost: choose another --out")
+        for path, place in moves.items():
+            place.parent.mkdir(parents=True, exist_ok=True)
+            path.replace(place)
     finally:
         shutil.rmtree(partial, ignore_errors=True)
 
 
-def distinct_stems(paths: Sequence[Path]) -> list[str]:
-    """One output name per input: its stem, with -2, -3 ... where inputs share one."""
+def distinct_stems(paths: Sequence[Path], out: Path | None = None) -> list[str]:
+    """One output name per input: its stem, with -2, -3 ... where inputs share one.
+
+    A folder in `out` that holds another file's result is passed over too.
+    """
     stems = {path.stem.casefold() for path in paths}
     seen: dict[str, int] = {}
     names = []
     for path in paths:
-        key = path.stem.casefold()
-        count = seen.get(key, 0) + 1
-        while count > 1 and f"{key}-{count}" in stems:
-            count += 1
-        seen[key] = count
-        names.append(path.stem if count == 1 else f"{path.stem}-{count}")
+        for count in itertools.count(seen.get(path.stem.casefold(), 0) + 1):
+            name = path.stem if count == 1 else f"{path.stem}-{count}"
+            if not (count > 1 and name.casefold() in stems) and not (out and _is_anothers(out / name, path)):
+                break
+        seen[path.stem.casefold()] = count
+        names.append(name)
     return names
+
+
+def _is_anothers(folder: Path, source: Path) -> bool:
+    try:
+        return Path(json.loads((folder / "result.json").read_bytes())["file"]).resolve() != source.resolve()
+    except (OSError, ValueError, KeyError, TypeError):
+        return False
 
 
 def _partial_name(path: Path) -> Path:

@@ -3,6 +3,7 @@ import shutil
 import cv2
 import numpy as np
 import pytest
+from PIL import Image
 
 from dentpi import analyse_photo, shipped
 from dentpi.errors import InputError
@@ -153,3 +154,22 @@ def test_a_damaged_bundle_is_refused(tmp_path, damage, cause):
     damage(shutil.copytree(shipped.MODELS / "gums", tmp_path / "bundle"))
     with pytest.raises(InputError, match=cause):
         PhotoAnalyser(PhotoSettings(gum_model=tmp_path / "bundle"))
+
+
+def test_a_poor_picture_without_numbers_is_not_called_free_of_spots(data):
+    [glow, *_] = unseen(data, lambda row: row["source"] == "fluorescence")
+    [lingual, *_] = unseen(data, lambda row: (row["source"], row["view"]) == ("calculus", "other"))
+    glow, lingual = (read_photo(path).pixels() for path in (glow, lingual))
+    for code, light, rgb in (
+        ("blur", "fluorescence", cv2.GaussianBlur(glow, (0, 0), glow.shape[1] / 50)),
+        ("blur", "white", cv2.GaussianBlur(lingual, (0, 0), 6)),
+        ("no_colour", "white", np.dstack([lingual[..., 1]] * 3)),
+    ):
+        assert {tooth.lesion.problem.code for tooth in analyse_photo(rgb, light).teeth} == {code}
+
+
+def test_a_palette_png_cannot_be_judged(tmp_path):
+    Image.fromarray(drawn()).quantize().save(tmp_path / "a.png")
+    finding = analyse_photo(tmp_path / "a.png")
+    assert (codes(finding), grades(finding)) == (["few_colours"], {})
+    assert all(tooth.lesion.area_fraction is None for tooth in finding.teeth)

@@ -19,9 +19,10 @@ def test_a_batch_carries_on_past_a_bad_file_and_overwrites_nothing(tmp_path):
 
     run = dentpi("photo", "a.jpg", "bad.jpg", "other/a.png", "--json", "--out", "out", cwd=tmp_path)
 
-    mouth, blank = map(json.loads, run.stdout.splitlines())
+    mouth, bad, blank = map(json.loads, run.stdout.splitlines())
     [complaint] = run.stderr.splitlines()
     assert (run.returncode, "bad.jpg" in complaint) == (2, True)
+    assert (bad["file"], bad["usable"], bad["error"] in complaint) == ("bad.jpg", False, True)
     assert (mouth["file"], mouth["usable"], blank["usable"]) == ("a.jpg", True, False)
     assert sorted(path.name for path in (tmp_path / "out").iterdir()) == ["a", "a-2"]
     assert json.loads((tmp_path / "out/a/result.json").read_text()) == mouth

@@ -11,7 +11,8 @@ from dentpi.cli.main import app
 from dentpi.errors import InputError
 from dentpi.research.tables import read_table
 from dentpi.sim.optics import Enamel, draw_enamel, halogen
-from dentpi.spectra.rule_files import SIMULATOR_RULES, parse_rules
+from dentpi.spectra.file_analysis import FileAnalysis
+from dentpi.spectra.rule_files import SIMULATOR_RULES, parse_rules, read_rules
 
 GRID = np.linspace(400, 1020, 400)
 
@@ -147,3 +148,36 @@ def test_an_ambiguous_table_is_refused(tmp_path, text, words):
     (tmp_path / "t.csv").write_text(text)
     with pytest.raises(InputError, match=words):
         read_table(tmp_path / "t.csv", ["file", "label"])
+
+
+def test_slips_that_would_give_a_wrong_verdict_are_refused(folder):
+    with pytest.raises(InputError, match="swapped"):
+        FileAnalysis(dark=folder / "dark.txt", white=folder / "0-0.txt").analyse(folder / "white.txt")
+    references = {"dark": folder / "dark.txt", "white": folder / "white.txt"}
+    with pytest.raises(InputError, match="from the simulator"):
+        FileAnalysis(**references, rules=read_rules(SIMULATOR_RULES)).analyse(folder / "lesion.txt")
+    with pytest.raises(InputError, match="own baseline"):
+        FileAnalysis(baseline=[folder / "stored.npz"] * 3)
+    rule = '{wavelength_nm = 900, side = "above", threshold = 30}'
+    (folder / "typed.toml").write_text(f'rig = "ours"\nevidence = "clinician-labelled"\ncaries = [{rule}]')
+    with pytest.raises(InputError, match="not per cent"):
+        read_rules(folder / "typed.toml")
+    save("0-1.txt", 1.0)
+    assert "0-1.txt is not enamel (tile)" in str(run("train rules labels.csv --out fit").exception)
+
+
+@pytest.mark.parametrize(
+    ("header", "cause"),
+    [
+        ("nm,Abs", "absorbance"),
+        ("nm,log(1/R)", "absorbance"),
+        ("pixel,value", "by pixel"),
+        ("nm,Intensity (a.u.)", "counts"),
+    ],
+)
+def test_a_table_of_another_quantity_is_not_judged(tmp_path, header, cause):
+    np.savetxt(
+        tmp_path / "a.csv", np.column_stack([GRID, GRID / 2000]), "%.3f", ",", header=header, comments=""
+    )
+    with pytest.raises(InputError, match=cause):
+        FileAnalysis().analyse(tmp_path / "a.csv")

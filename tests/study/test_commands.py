@@ -9,7 +9,7 @@ from PIL import Image
 from typer.testing import CliRunner
 
 from dentpi.cli.lesions import app
-from dentpi.lesions import dice, inclusion, read_mask
+from dentpi.lesions import dice, inclusion, read_mask, register_outlines
 from lesions.drawn_teeth import CANINE, INCISOR, SPOT, drawn
 
 ODD_NAME = "=1+1 <img src=x onerror=alert(1)> é"
@@ -127,3 +127,32 @@ def test_an_input_is_never_overwritten(tmp_path):
     paths = [save(tmp_path / name, drawn(SPOT)) for name in ("consensus.png", "b.png")]
     assert "would be lost" in str(run("consensus", *paths, "--out", tmp_path).exception)
     assert sorted(tmp_path.iterdir()) == sorted(paths)
+
+
+def test_only_what_lies_on_the_tooth_counts_as_its_lesion(tmp_path):
+    teeth, marks = np.zeros((2, 60, 120), np.uint8)
+    teeth[10:50, 10:50], teeth[10:50, 60:100] = 11, 21
+    marks[20:30, 20:30] = marks[20:40, 70:90] = 255
+    marked, one = save(tmp_path / "marks.png", marks), save(tmp_path / "one.png", teeth == 11)
+    found = run(
+        "agree", marked, marked, "--tooth", save(tmp_path / "teeth.png", teeth), "--tooth-value", 11, "--json"
+    )
+    assert json.loads(found.stdout)["size_a"] == 100 / 1600
+    assert "lies outside" in str(run("agree", marked, marked, "--tooth", one).exception)
+
+
+def test_a_study_ignores_markings_on_other_teeth(tmp_path):
+    for name in ("alone", "with-neighbour"):
+        software = make_case(tmp_path / "in" / name) / "software-marking.png"
+    marks = read_mask(software)
+    marks[2:12, 2:12] = True
+    save(software, marks)
+    run("study", tmp_path / "in", "--out", tmp_path / "out")
+    alone, with_neighbour = (list(row.values())[1:] for row in rows(tmp_path / "out" / "teeth.csv"))
+    assert alone == with_neighbour
+
+
+def test_moving_a_mask_of_many_teeth_invents_no_number():
+    tooth = drawn(INCISOR)
+    labels = np.uint8(tooth * np.where(np.arange(tooth.shape[1]) < tooth.shape[1] / 2, 11, 21))
+    assert set(np.unique(register_outlines(tooth, drawn(INCISOR, **IN_PHOTO)).apply(labels))) == {0, 11, 21}

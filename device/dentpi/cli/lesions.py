@@ -18,6 +18,10 @@ Marked = Annotated[
         metavar="light|dark|VALUE", help="What is marked in a mask. By default, what its border is not."
     ),
 ]
+ToothValue = Annotated[
+    int | None,
+    typer.Option(metavar="N", help="The tooth's value in a mask of many, such as 11 in teeth.png."),
+]
 
 
 @app.command()
@@ -48,13 +52,14 @@ def register(
     image: Annotated[list[Path] | None, typer.Option(help="An image to move along. Repeatable.")] = None,
     mask: Annotated[list[Path] | None, typer.Option(help="A marking to move along. Repeatable.")] = None,
     marked: Marked = None,
+    tooth_value: ToothValue = None,
     out: Out = None,
     as_json: AsJson = False,
 ) -> None:
     """Align two images of one tooth by its outline, and flag a poor fit."""
     from dentpi.research.study.steps import align_files
 
-    fit = align_files(moving, fixed, image or [], mask or [], _shade_or_value(marked), out)
+    fit = align_files(moving, fixed, image or [], mask or [], _shade_or_value(marked), out, tooth_value)
     if as_json:
         print(fit.model_dump_json())
         return
@@ -76,13 +81,14 @@ def agree(
     image: Annotated[Path | None, typer.Option(help="The image to show under the markings in --out.")] = None,
     rho: Rho = 2,
     marked: Marked = None,
+    tooth_value: ToothValue = None,
     out: Out = None,
     as_json: AsJson = False,
 ) -> None:
     """Compare two markings: size, tolerance Dice and inclusion."""
     from dentpi.research.study.steps import compare_files
 
-    found = compare_files(a, b, tooth, image, rho, _shade_or_value(marked), out)
+    found = compare_files(a, b, tooth, image, rho, _shade_or_value(marked), out, tooth_value)
     if as_json:
         print(found.model_dump_json())
         return

@@ -1,5 +1,6 @@
 """`dentpi photo`."""
 
+import json
 from enum import StrEnum
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -41,7 +42,7 @@ def photo(
     out: Annotated[
         Path | None, typer.Option(help="Write the result, overlay and masks to OUT/<stem>/.")
     ] = None,
-    json: Annotated[bool, typer.Option("--json", help="Print one JSON object per photo.")] = False,
+    as_json: Annotated[bool, typer.Option("--json", help="Print one JSON object per photo.")] = False,
     dentition: Annotated[
         Dentition | None, typer.Option(help="If unstated, it is judged from the photo.")
     ] = None,
@@ -65,19 +66,38 @@ def photo(
         return analysis.finding
 
     status = 0
-    for result in in_parallel(analyse, zip(photos, distinct_stems(photos), strict=True)):
+    results = in_parallel(analyse, zip(photos, distinct_stems(photos, out), strict=True))
+    for path, result in zip(photos, results, strict=True):
         try:
             finding = result.result()
         except (DentpiError, OSError) as error:
             status = max(status, exit_status_after_reporting(error))
+            if as_json:
+                problems = [{"code": "failed", "advice": str(error)}]
+                typer.echo(
+                    json.dumps(
+                        {
+                            "file": str(path),
+                            "error": str(error),
+                            "usable": False,
+                            "problems": problems,
+                            "teeth": [],
+                        }
+                    )
+                )
         else:
-            typer.echo(finding.model_dump_json() if json else _describe(finding))
+            typer.echo(finding.model_dump_json() if as_json else _describe(finding))
     raise typer.Exit(status)
 
 
 def _describe(finding: "PhotoFinding") -> str:
     lines = [f"{finding.file}: {len(finding.teeth)} teeth" + ("" if finding.usable else ", cannot judge")]
     lines += [_describe_tooth(tooth) for tooth in finding.teeth if tooth.fdi or tooth.lesion.area_fraction]
+    if others := [tooth.lesion.area_fraction for tooth in finding.teeth if not tooth.fdi]:
+        lines.append(
+            f"Of {len(others)} teeth with no number, {others.count(0)} show no white spot "
+            f"and {others.count(None)} cannot be judged"
+        )
     lines += [f"! {problem.advice}" for problem in finding.problems]
     return "\n  ".join([*lines, *finding.caveats])
 

@@ -52,7 +52,7 @@ def spectrum(
         dark=dark, white=white, rules=loaded, baseline=baseline or (), unit=unit.value if unit else None
     )
     status = 0
-    for path, stem in zip(samples, distinct_stems(samples), strict=True):
+    for path, stem in zip(samples, distinct_stems(samples, out), strict=True):
         try:
             result = analysis.analyse(path)
             if out:

@@ -66,7 +66,8 @@ def summary(finding: FusionFinding | ChangeFinding) -> list[str]:
     if not finding.usable:
         return ["These images cannot be judged together."]
     lines, quiet, unjudged = [], [], []
-    for name, tooth in zip(_names(finding.teeth), finding.teeth, strict=True):
+    teeth: Sequence[FusedTooth | ComparedTooth] = finding.teeth
+    for name, tooth in zip(_names(teeth), teeth, strict=True):
         if tooth.problem:
             unjudged.append(name)
         elif news := _news(tooth):

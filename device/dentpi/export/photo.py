@@ -43,7 +43,7 @@ def write_photo_results(analysis: PhotoAnalysis, folder: Path) -> None:
         "teeth.png": _photo_sized_png(analysis, _tooth_numbers(analysis)),
         "lesions.png": _photo_sized_png(analysis, lesions),
     }
-    with output_folder(folder) as partial:
+    with output_folder(folder, [Path(analysis.finding.file)]) as partial:
         for name, content in contents.items():
             (partial / name).write_bytes(content)
 

@@ -21,7 +21,7 @@ SMOOTHED, MEASURED = "#1f2933", "#a9b4c0"
 
 
 def write_spectrum(folder: Path, result: FileResult, rules: RuleSet | None) -> None:
-    with output_folder(folder) as partial:
+    with output_folder(folder, [Path(result.file)]) as partial:
         (partial / "result.json").write_text(json.dumps(result.as_json(), indent=2) + "\n")
         rows = zip(
             result.wavelength_nm.tolist(), result.unsmoothed.tolist(), result.smoothed.tolist(), strict=True

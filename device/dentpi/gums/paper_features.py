@@ -1,5 +1,7 @@
 """The 35 features of Tobias and Spanier (2020). docs/gums.md lists the choices that the paper leaves open."""
 
+from typing import Any
+
 import cv2
 import numpy as np
 from numpy.typing import NDArray
@@ -27,8 +29,10 @@ _FIRST_BIN = (_CELL_OF[:, None] * _CELLS + _CELL_OF) * _HOG_BINS
 _AROUND = ((0, 0), (0, 1), (0, 2), (1, 2), (2, 2), (2, 1), (2, 0), (1, 0))
 
 
-def crop_features(rgb: Pixels, reference: NDArray[np.floating] | None = None) -> NDArray[np.float64]:
-    """In the order of NAMES. `reference` is the `colour_distribution` to match; an even one if None."""
+def crop_features(rgb: Pixels, reference: NDArray[Any] | None = None) -> NDArray[np.float64]:
+    """In the order of NAMES. `reference` is a crop to match, or its `colour_distribution`; else even."""
+    if reference is not None and reference.ndim == 3:
+        reference = colour_distribution(reference.astype(np.uint8))
     if rgb.ndim != 3 or rgb.shape[2] != 3 or rgb.dtype != np.uint8 or not rgb.size:
         raise InputError(f"A crop must be 8-bit RGB, not {rgb.dtype} of shape {rgb.shape}")
     rgb = resized(rgb, (SIDE_PX, SIDE_PX))

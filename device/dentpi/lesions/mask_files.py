@@ -40,14 +40,15 @@ def read_mask(path: Path | str, marked: Shade | int | None = None) -> Mask:
 def read_masks(paths: Sequence[Path], marked: Shade | int | None = None) -> list[Mask]:
     """Masks of one image. An all-white file is a blank page among black-on-white ones, or else full."""
     files = [read_mask_file(path, marked) for path in paths]
-    shades = {file.shade for file in files}
+    shades = {file.shade for file in files} - {None}
+    only_layers = not shades and any(file.mask.any() and not file.mask.all() for file in files)
     for path, file in zip(paths, files, strict=True):
         if file.mask.shape != files[0].mask.shape:
             raise InputError(
                 f"{path} is {size_text(file.mask)} but {paths[0]} is {size_text(files[0].mask)}:"
                 " give masks of one image, or align them with dentpi register"
             )
-        if file.all_white and shades >= {"light", "dark"}:
+        if file.all_white and (only_layers or shades >= {"light", "dark"}):
             raise InputError(
                 f"{path} is all white, which may be blank or full: save a blank mask as all black"
             )

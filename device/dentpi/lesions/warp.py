@@ -12,6 +12,8 @@ from dentpi.lesions.outline import Floats
 
 Window = tuple[int, int, int, int]  # left, top, width, height
 
+_MOST_LABELS = 34  # every tooth, the background and the unnumbered
+
 
 @dataclass(frozen=True)
 class Warp:
@@ -45,6 +47,9 @@ class Warp:
         marked = values.max()
         if values.ndim == 2 and (values.dtype == bool or ((values == 0) | (values == marked)).all()):
             return np.asarray((self._resample((values != 0) * np.uint8(255), window) > 127) * marked)
+        if values.ndim == 2 and values.dtype.kind in "iu" and len(np.unique(values)) <= _MOST_LABELS:
+            x, y = cv2.split(self.sources(window))  # a blend of two labels would be a third
+            return cv2.remap(values.astype(np.float32), x, y, cv2.INTER_NEAREST).astype(values.dtype)
         if values.dtype == np.uint8:
             return self._resample(values, window)
         result = self._resample(values.astype(np.float32), window)

@@ -27,7 +27,14 @@ _NEEDS_WHITE_LIGHT = Problem(
 _MODEL_LABELLED = "Gum grades were learnt from model-labelled photos and never checked against clinicians."
 _GUM_CONDITIONS = "The gum method was published for adults' incisors, with a mouth opener and flash."
 _LESION_CONDITIONS = "White spots were learnt from implanted ones; the method assumes clean, dry teeth."
-_SPOILS_WHITE_SPOTS = (quality.NO_COLOUR, quality.BLUR, quality.TOO_DARK, quality.TOO_BRIGHT, quality.TOO_FAR)
+_SPOILS_WHITE_SPOTS = (
+    quality.NO_COLOUR,
+    quality.FEW_COLOURS,
+    quality.BLUR,
+    quality.TOO_DARK,
+    quality.TOO_BRIGHT,
+    quality.TOO_FAR,
+)
 
 
 class PhotoAnalyser:
@@ -70,7 +77,8 @@ class PhotoAnalyser:
                 wrong_light = None  # a washed-out photo says nothing of its light
             problems = (wrong_light,) if wrong_light else (quality.CHILD,) * child + judged.whole
         else:
-            judged, problems = quality.Quality([], (), {}), (wrong_light,) if wrong_light else ()
+            judged = quality.Quality([], tuple(quality.picture_problems(mouth, necks(mouth), light)), {})
+            problems = (wrong_light,) if wrong_light else judged.whole
         if child:
             mouth = replace(mouth, teeth=tuple(replace(tooth, fdi=None) for tooth in mouth.teeth))
         gums = self._grade(

@@ -18,6 +18,8 @@ from dentpi.spectra.reflectance import Reflectance, reflectance_of
 from dentpi.spectra.rule_files import LoadedRules
 from dentpi.spectra.spectrum import Spectrum, Unit
 
+_OWN_BASELINE = "Stored readings carry their own baseline: leave out --baseline"
+
 
 @dataclass(frozen=True)
 class FileResult:
@@ -66,6 +68,8 @@ class FileAnalysis:
             raise InputError("--dark and --white go together: give both, or neither")
         if 0 < len(baseline) < BASELINE_SPOTS:
             raise InputError(f"A baseline needs {BASELINE_SPOTS} sound spots: give --baseline once for each")
+        if any(path.suffix == RAW_SUFFIX for path in baseline):
+            raise InputError(_OWN_BASELINE)
         self._dark, self._white = (read_spectrum(path) if path else None for path in (dark, white))
         self._rules = rules
         self._unit = unit
@@ -73,6 +77,8 @@ class FileAnalysis:
 
     def analyse(self, path: Path) -> FileResult:
         if path.suffix == RAW_SUFFIX:
+            if self._baseline:
+                raise InputError(_OWN_BASELINE)
             capture = Capture.from_bytes(read_limited(path), str(path))
             unsmoothed = normalise(capture.sample, capture.dark, capture.white)
             finding = judge_capture(capture, self._rules)
@@ -126,6 +132,10 @@ def _check_rules_apply(loaded: LoadedRules, spot: Reflectance) -> None:
 
 def _check_instrument(loaded: LoadedRules, source: Spectrum) -> None:
     rules = loaded.rules
+    if rules.evidence == "simulated" and rules.instrument and not source.instrument:
+        raise InputError(
+            f"The rules come from the simulator, but {source.name} does not: fit rules to its rig"
+        )
     if rules.instrument and source.instrument and rules.instrument != source.instrument:
         origin = "come from the simulator" if rules.evidence == "simulated" else f"are for {rules.instrument}"
         raise InputError(

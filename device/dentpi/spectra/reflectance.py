@@ -39,6 +39,10 @@ def reflectance_of(
     if dark and white and not sample.own_references:
         values = _normalised(sample, dark, white, sample.unit or unit)
         saturated = saturated or white.saturated or _has_plateau(sample) or _has_plateau(white)
+        if not saturated and _typical(sample, values) > HIGHEST_FRACTION:
+            raise InputError(
+                f"{sample.name} is far brighter than {white.name}: are sample and white swapped?"
+            )
     else:
         if dark:
             caveats = ("The file's own dark and reference were used, not those given",)

@@ -20,6 +20,7 @@ NEAR_INFRARED_FROM_NM = 780.0
 STAIN_MATTERS_BELOW_NM = 600.0  # a ratio over a shorter wavelength is raised by stain too
 RATIO_BAND_NM = 40.0  # a ratio of two single points would be mostly noise
 MOST_RULES = 10
+HIGHEST_TYPED_THRESHOLD = 2.0  # twice the tile, or a rise of 200 %
 
 
 class Feature(Settings):
@@ -131,6 +132,13 @@ class RuleFile(RuleSet):
     validation: Validation | None = None
     caries: tuple[Rule, ...] = Field(min_length=1, max_length=MOST_RULES)
     stain: tuple[Rule, ...] = Field(default=(), max_length=2)
+
+    @model_validator(mode="after")
+    def _typed_as_fractions(self) -> Self:
+        for rule in self.rules if self.validation is None else ():
+            if rule.over_nm is None and abs(rule.threshold) > HIGHEST_TYPED_THRESHOLD:
+                raise ValueError(f'"{rule}" could never be met or missed: give a fraction, not per cent')
+        return self
 
 
 def ratio_band(wavelength_nm: Floats, spectra: Floats, centre_nm: float) -> Floats:

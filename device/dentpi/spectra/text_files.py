@@ -74,6 +74,11 @@ def _from_table(path: Path, table: NumberTable, software: str) -> Spectrum:
     if np.isnan(table.columns[x]).any():
         raise InputError(f"{path} has a row without a wavelength: mend or remove it")
     heading = table.headings[y] if table.headings else " ".join(table.above[-1:])
+    if table.headings:
+        if re.fullmatch(r"\W*(pixel|index|channel)s?\b.*", table.headings[x], re.I):
+            raise InputError(f"{path} is saved by {table.headings[x]}: save it with wavelengths in nm")
+        if re.search(r"\babs\b|log.*1 ?/ ?R|\bOD\b|optical density", heading, re.I):
+            raise InputError(f"{path} holds absorbance, not reflectance: save counts or reflection by nm")
     return Spectrum(name, software, table.columns[x], table.columns[y], _unit(heading, table.percent_signs))
 
 
@@ -96,7 +101,7 @@ def _choose_columns(path: Path, table: NumberTable) -> tuple[int, int]:
 def _unit(heading: str, percent_signs: bool) -> Unit | None:
     if percent_signs or re.search(r"%|per.?cent", heading, re.I):
         return "percent"
-    if re.search(r"counts", heading, re.I):
+    if re.search(r"counts|^\W*intensit.*\ba\.? ?u\b", heading, re.I):
         return "counts"
     return "fraction" if re.search(r"fraction", heading, re.I) else None
 

@@ -160,7 +160,7 @@ class ToothFinder:
             teeth = tuple(replace(tooth, fdi=None) for tooth in teeth)
         gum = (shapes[..., network.GUM] > 0) & (labels == 0)
         child = from_the_front and bool(look.scene[network.CHILD] > 0)
-        return Mouth(look.rgb, labels, gum, teeth, look.box, photo.size, view, child)
+        return Mouth(look.rgb, labels, gum, teeth, look.box, photo.size, view, child, photo.has_palette)
 
 
 def _inside(photo: Photo, x: int, y: int, margin: int) -> tuple[int, int]:

@@ -31,6 +31,7 @@ class Mouth:
     photo_size: tuple[int, int]  # width, height
     view: str = "front"  # one of network.VIEWS
     looks_like_a_child: bool = False
+    from_a_palette: bool = False  # its banding passes for spots
 
     def mask(self, tooth: Tooth) -> Mask:
         return np.equal(self.labels, tooth.label)

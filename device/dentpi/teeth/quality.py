@@ -1,6 +1,6 @@
 """Whether a photo, and each tooth in it, shows enough to grade gums.
 
-Limits lie at the edge of the training photos that could be graded by eye; docs/photos.md has the table.
+Limits lie at the edge of the training photos that could be graded by eye; docs/photo.md has the table.
 """
 
 from dataclasses import dataclass
@@ -10,8 +10,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from dentpi.findings.base import Problem
-from dentpi.teeth.mouth import Mouth
-from dentpi.teeth.necks import NECK_ROW, SIDE_PX, Neck
+from dentpi.findings.photo import Light
+from dentpi.inference.runtimes import Floats
+from dentpi.teeth.mouth import Mouth, Pixels
+from dentpi.teeth.necks import NECK_ROW, SIDE_PX, TOOTH_PX, Neck
+from dentpi.teeth.reading import resized
 
 NO_MOUTH = Problem(code="no_mouth", advice="No teeth were found: show the front teeth and fill the frame.")
 NOT_FRONTAL = Problem(
@@ -27,6 +30,9 @@ CHILD = Problem(
 NO_COLOUR = Problem(
     code="no_colour",
     advice="The photo has too little colour to show redness: use a colour photo with no filter.",
+)
+FEW_COLOURS = Problem(
+    code="few_colours", advice="The file keeps only 256 colours: use the camera's original."
 )
 BLUR = Problem(code="blur", advice="The photo is blurred: hold still and focus on the teeth.")
 TOO_DARK = Problem(code="too_dark", advice="It is too dark: add light or use the flash.")
@@ -48,6 +54,7 @@ UNNUMBERED = Problem(
 _LEAST_TOOTH_PX = 18
 _LEAST_SHARPNESS = 1.35
 _LEAST_REDDER_GUM = 0.08  # log of red over green, gum less enamel
+_LEAST_SECOND_COLOUR = 1.5  # of 255
 _DARKEST_ENAMEL, _DARKEST_GUM = 75, 45  # of 255
 _CLIPPED, _WHITE, _WASHED_OUT = 253, 235, 205
 _MOST_CLIPPED_GUM, _MOST_WHITE_ENAMEL, _MOST_GLARE = 0.9, 0.75, 0.3
@@ -63,7 +70,7 @@ class Quality:
 
 
 def judge_quality(mouth: Mouth, necks: list[Neck]) -> Quality:
-    whole = _picture_problems(necks) if necks else []
+    whole = picture_problems(mouth, necks, "white")
     if mouth.view == "turned":
         whole.insert(0, NOT_UPRIGHT)
     elif mouth.view != "front" or sum((neck.tooth.fdi or 0) % 10 < 3 for neck in necks) < 2:
@@ -73,36 +80,51 @@ def judge_quality(mouth: Mouth, necks: list[Neck]) -> Quality:
     return Quality(gradable, tuple(whole), local)
 
 
-def _picture_problems(necks: list[Neck]) -> list[Problem]:
-    enamel = np.concatenate([neck.rgb[::2, ::2][neck.enamel[::2, ::2] > 0.5] for neck in necks])
-    if necks[0].tooth_px < _LEAST_TOOTH_PX or not len(enamel):
+def picture_problems(mouth: Mouth, necks: list[Neck], light: Light) -> list[Problem]:
+    """What spoils both grades and white spots. It is judged at the necks, or without any on all teeth."""
+    pictures, shares, tooth_px = _at_tooth_scale(mouth, necks)
+    rgb, share = pictures[:, ::2, ::2], shares[:, ::2, ::2]
+    enamel, around = rgb[share > 0.5], rgb[share < 0.1] + 1.0
+    if tooth_px < _LEAST_TOOTH_PX or len(enamel) < 2:
         return [TOO_FAR]
     tooth_colour = np.median(enamel, axis=0) + 1
     if tooth_colour.max() < _DARKEST_ENAMEL:
         return [TOO_DARK]
     if (enamel[:, 1] >= _CLIPPED).mean() > _MOST_WHITE_ENAMEL:
         return [TOO_BRIGHT]
-    around = np.concatenate([neck.rgb[::2, ::2][neck.enamel[::2, ::2] < 0.1] for neck in necks]) + 1.0
-    redder = np.log(around[:, 0] / around[:, 1] * tooth_colour[1] / tooth_colour[0])
     # A tint such as sepia has colour, but the same one everywhere: the colours lie along one line.
-    colourless = (
-        not len(redder)
-        or np.median(redder) < _LEAST_REDDER_GUM
-        or _off_one_line(np.vstack([enamel, around])) < 1.5
+    colourless = light == "white" and _off_one_line(np.vstack([enamel, around])) < _LEAST_SECOND_COLOUR
+    if light == "white" and necks and len(around):
+        redder = np.log(around[:, 0] / around[:, 1] * tooth_colour[1] / tooth_colour[0])
+        colourless |= bool(np.median(redder) < _LEAST_REDDER_GUM)
+    blurred = _sharpness(pictures[..., 1], shares) < _LEAST_SHARPNESS
+    return [NO_COLOUR] * colourless + [BLUR] * blurred + [FEW_COLOURS] * mouth.from_a_palette
+
+
+def _at_tooth_scale(mouth: Mouth, necks: list[Neck]) -> tuple[Pixels, Floats, float]:
+    """Pictures in which teeth are TOOTH_PX wide, each pixel's share of enamel, and the true width."""
+    if necks:
+        return np.stack([n.rgb for n in necks]), np.stack([n.enamel for n in necks]), necks[0].tooth_px
+    widths = sorted(
+        min(right - left, bottom - top) for left, top, right, bottom in (t.box for t in mouth.teeth)
     )
-    return [NO_COLOUR] * bool(colourless) + [BLUR] * (_sharpness(necks) < _LEAST_SHARPNESS)
+    tooth_px = float(np.median(widths[-6:]))
+    scale = TOOTH_PX / max(tooth_px, _LEAST_TOOTH_PX)
+    size = (max(1, round(mouth.rgb.shape[1] * scale)), max(1, round(mouth.rgb.shape[0] * scale)))
+    share = resized(np.minimum(mouth.labels, 1) * np.uint8(255), size).astype(np.float32) / 255
+    return resized(mouth.rgb, size)[None], share[None], tooth_px
 
 
 def _off_one_line(colours: NDArray[np.floating]) -> float:
     return float(np.sqrt(abs(np.linalg.eigvalsh(np.cov(colours.T))[1])))
 
 
-def _sharpness(necks: list[Neck]) -> float:
+def _sharpness(greens: Pixels, shares: Floats) -> float:
     """How much edge energy at the teeth's outlines a little blur removes, in the worse direction."""
-    green = np.vstack([neck.rgb[..., 1] for neck in necks]).astype(np.float32)
-    near = np.asarray(cv2.GaussianBlur(np.vstack([neck.enamel for neck in necks]), (0, 0), 3), np.float32)
-    outline = (near * (1 - near)).reshape(-1, SIDE_PX, SIDE_PX)
-    outline[:, :5] = outline[:, -5:] = 0  # the seams between the stacked crops
+    green = np.vstack(list(greens)).astype(np.float32)
+    near = np.asarray(cv2.GaussianBlur(np.vstack(list(shares)), (0, 0), 3), np.float32)
+    outline = (near * (1 - near)).reshape(shares.shape)
+    outline[:, :5] = outline[:, -5:] = 0  # the seams between the stacked pictures
 
     def energy(image: cv2.typing.MatLike, across: int) -> float:
         return float(outline.ravel() @ cv2.Sobel(image, cv2.CV_32F, across, 1 - across).ravel() ** 2) + 1

@@ -41,6 +41,8 @@ _UPRIGHT = {
 class Photo:
     """An upright photo of `size` (width, height) whose parts can be had at any smaller scale."""
 
+    has_palette = False
+
     def __init__(self, rgb: Pixels) -> None:
         if rgb.ndim != 3 or rgb.shape[2] != 3 or rgb.dtype != np.uint8 or not rgb.size:
             raise InputError(f"A photo must be 8-bit RGB, not {rgb.dtype} of shape {rgb.shape}")
@@ -73,6 +75,7 @@ class _PhotoFile(Photo):
             if image.width * image.height > MAX_PIXELS:
                 raise Image.DecompressionBombError
             self._profile = image.info.get("icc_profile")
+            self.has_palette = image.mode in ("P", "PA")
             self._is_rgb = image.mode in ("RGB", "RGBA", "P")
             if image.format not in ("JPEG", "MPO"):
                 image.load()  # Pillow turns a TIFF upright here, and finds a PNG's late EXIF

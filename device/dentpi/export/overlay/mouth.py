@@ -109,7 +109,8 @@ def tooth_label(text: str, outline: Points, upper: bool) -> list[Shape]:
 
 
 def _problems(finding: PhotoFinding) -> list[str]:
-    verdict = [] if finding.usable else ["This photo cannot be judged."]
+    what = "The gums" if "lesions" in finding.basis else "This photo"
+    verdict = [] if finding.usable else [f"{what} cannot be judged."]
     return verdict + [problem.advice for problem in finding.problems]
 
 

@@ -55,11 +55,11 @@ def light_cues(mouth: Mouth) -> NDArray[np.float64]:
     enamel = cv2.erode(teeth, np.ones((7, 7)))
 
     def peak(plane: NDArray[Any], where: NDArray[Any], share: float) -> float:
-        return float(np.quantile(plane[where > 0], share) if where.any() else 0) / green + 0.01
+        return float(np.quantile(plane[where > 0], share) if where.any() else 0) / float(green) + 0.01
 
     colours = [red / green, max(blue / green, 0.8), gum_red / green, gum_green / green]
     peaks = [peak(white, enamel, 0.7), peak(white, enamel, 0.99), peak(white, near, 0.9)]
-    return np.log([*colours, *peaks, peak(violet, near | enamel, 0.997)])
+    return np.log([*colours, *peaks, peak(violet, np.maximum(near, enamel), 0.997)])
 
 
 def stray_light_problem(lit: Mouth, unlit_rgb: Pixels) -> Problem | None:

@@ -2,6 +2,7 @@
 
 import cv2
 import numpy as np
+from numpy.typing import NDArray
 
 from dentpi.findings.photo import Light
 from dentpi.inference.bundle import Bundle
@@ -36,16 +37,21 @@ class Network:
 
     def spots(self, lesion: Floats, clear: Mask, relative: Floats) -> Mask:
         """Real opacities are less like the training's than implants are, so plain whiteness counts too."""
-        count, regions = cv2.connectedComponents((lesion > 0).view(np.uint8))
+        count, regions = _likely_regions(lesion)
         areas = np.maximum(np.bincount(regions[clear], minlength=count), 1)
         green, blue = (np.bincount(regions[clear], plane[clear] - 1, count) / areas for plane in relative[1:])
         gain = np.maximum(green, blue).clip(max=_MOST_GAIN)[regions]
         return _with_core(lesion, clear & (lesion + self._logit_per_gain * gain > self._sure_logit))
 
 
+def _likely_regions(lesion: Floats) -> tuple[int, NDArray[np.int32]]:
+    count, regions = cv2.connectedComponents(np.greater(lesion, 0).view(np.uint8))
+    return count, np.asarray(regions, np.int32)
+
+
 def _with_core(lesion: Floats, sure: Mask) -> Mask:
     """The likely regions that hold enough sure pixels: a hint alone marks nothing, and edges stay true."""
     if not sure.any():
         return sure
-    count, regions = cv2.connectedComponents((lesion > 0).view(np.uint8))
+    count, regions = _likely_regions(lesion)
     return np.asarray((np.bincount(regions[sure], minlength=count) >= MIN_CORE_PX)[regions])

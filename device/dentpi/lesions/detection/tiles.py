@@ -44,5 +44,5 @@ def cut_tile(mouth: Mouth, tooth: Tooth, tile_px: int = TILE_PX, tooth_px: int =
     doubled = cv2.resize(pixels, (2 * tile_px, 2 * tile_px))
     pixels = cv2.resize(doubled, (tile_px, tile_px), interpolation=cv2.INTER_AREA)
     window = np.s_[top:bottom, left:right]
-    upright = np.asarray(pixels if tooth.upper else pixels[::-1])
+    upright = np.asarray(pixels if tooth.upper else pixels[::-1], np.uint8)
     return Tile(upright, window, mouth.labels[window] == tooth.label, (x, y), tooth.upper)

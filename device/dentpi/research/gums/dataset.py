@@ -135,7 +135,9 @@ def _read_graded_table(folder: Path, table: Path) -> list[GradedPhoto]:
             raise InputError(f"{row.place}: {name} is given for two people: correct one")
         if tooth in UPPER_ROW + LOWER_ROW and photo.grades.setdefault(tooth, mgi) != mgi:
             raise InputError(f"{row.place}: tooth {tooth} of {name} has two grades: keep one")
-    return [photos[path] for path in sorted(photos) if photos[path].grades]
+    if not (graded := [photos[path] for path in sorted(photos) if photos[path].grades]):
+        raise InputError(f"{table} grades no incisor or canine: fill in the mgi column")
+    return graded
 
 
 def _whole_number(row: Row, column: str) -> int:

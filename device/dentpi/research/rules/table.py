@@ -15,6 +15,7 @@ from dentpi.spectra.reading import read_spectrum
 from dentpi.spectra.reflectance import Reflectance, check_same_grid, reflectance_of
 from dentpi.spectra.samples import Samples, usable_columns
 from dentpi.spectra.spectrum import Unit
+from dentpi.spectra.surface import surface_problem
 
 HEADINGS = {
     "path": "file",
@@ -110,6 +111,10 @@ def _check_spot(spot: Reflectance, first: Reflectance) -> None:
     check_same_grid(first.source, spot.source)
     if spot.saturated:
         raise InputError(f"{spot.source.name} or its white is saturated: measure it again, or remove the row")
+    if problem := surface_problem(spot.wavelength_nm, spot.smoothed):
+        raise InputError(
+            f"{spot.source.name} is not enamel ({problem.code}): measure it again, or remove the row"
+        )
     if len({first.source.instrument, spot.source.instrument} - {None}) > 1:
         raise InputError(
             f"{spot.source.name} is from another spectrometer than {first.source.name}: fit each by itself"

@@ -36,6 +36,8 @@ class Case:
 def case_folders(study: Path, out: Path) -> list[Path]:
     if not study.is_dir():
         raise InputError(f"{study} is not a folder: give the folder that holds one subfolder for each tooth")
+    if out.resolve() == study.resolve():
+        raise InputError(f"The report would mix with the teeth in {study}: choose another --out")
     folders = [
         path
         for path in sorted(study.iterdir())

@@ -20,6 +20,8 @@ from dentpi.teeth.mouth import Mask, Pixels
 
 Marked = Shade | int | None
 
+MOST_OUTSIDE = 0.25  # of a marking: a brush may stray over the tooth's edge, but not this far
+
 
 def merge_markings(
     paths: Sequence[Path], marked: Marked, confidence_weight: float, out: Path | None
@@ -45,13 +47,19 @@ def merge_markings(
 
 
 def align_files(
-    moving: Path, fixed: Path, images: Sequence[Path], masks: Sequence[Path], marked: Marked, out: Path | None
+    moving: Path,
+    fixed: Path,
+    images: Sequence[Path],
+    masks: Sequence[Path],
+    marked: Marked,
+    out: Path | None,
+    tooth_value: int | None = None,
 ) -> OutlineFit:
     """`images` and `masks` lie in the frame of `moving`, and are written in that of `fixed`."""
     if (images or masks) and not out:
         raise InputError("--image and --mask need a place for what they become: add --out FOLDER")
-    moving_tooth, *markings = read_masks([moving, *masks], marked)
-    fixed_tooth = read_mask(fixed, marked)
+    moving_tooth, markings = _tooth_and_markings(moving, masks, marked, tooth_value)
+    fixed_tooth = read_mask(fixed, marked if tooth_value is None else tooth_value)
     for path, tooth in ((moving, moving_tooth), (fixed, fixed_tooth)):
         trace(tooth, str(path))  # so that a refusal names the file
     registration = register_outlines(moving_tooth, fixed_tooth)
@@ -71,11 +79,28 @@ def align_files(
 
 
 def compare_files(
-    a: Path, b: Path, tooth: Path | None, image: Path | None, rho: float, marked: Marked, out: Path | None
+    a: Path,
+    b: Path,
+    tooth: Path | None,
+    image: Path | None,
+    rho: float,
+    marked: Marked,
+    out: Path | None,
+    tooth_value: int | None = None,
 ) -> Agreement:
     paths = [a, b, tooth] if tooth else [a, b]
-    first, second, *rest = read_masks(paths, marked)
-    outline = rest[0] if rest else None
+    outline, (first, second) = (
+        _tooth_and_markings(tooth, [a, b], marked, tooth_value)
+        if tooth
+        else (None, read_masks(paths, marked))
+    )
+    for path, marking in ((a, first), (b, second)):
+        if outline is not None and np.count_nonzero(marking & ~outline) > MOST_OUTSIDE * np.count_nonzero(
+            marking
+        ):
+            raise InputError(
+                f"Much of {path} lies outside {tooth}: fill in the whole tooth, and check --marked"
+            )
     agreement = compare(first, second, outline, rho)
     if out:
         from dentpi.export.overlay import agreement as view
@@ -96,6 +121,22 @@ def compare_files(
     return agreement
 
 
+def _tooth_and_markings(
+    tooth: Path, paths: Sequence[Path], marked: Marked, tooth_value: int | None
+) -> tuple[Mask, list[Mask]]:
+    """Where the tooth is one of many in its file, so are the markings: only those on it are kept."""
+    if tooth_value is None:
+        outline, *markings = read_masks([tooth, *paths], marked)
+        return outline, markings
+    outline, markings = read_mask(tooth, tooth_value), read_masks(paths, marked)
+    if markings and markings[0].shape != outline.shape:
+        raise InputError(
+            f"{paths[0]} is {size_text(markings[0])} but {tooth} is {size_text(outline)}:"
+            " give masks of one image"
+        )
+    return outline, [marking & outline for marking in markings]
+
+
 def read_image(path: Path, mask: Mask) -> Pixels:
     """An image that must have the size of its mask."""
     from dentpi.teeth.reading import read_photo
@@ -114,9 +155,6 @@ def _png(picture: Mask | Pixels) -> bytes:
 
 
 def _write(out: Path, result: dict[str, Any], contents: dict[str, bytes], inputs: Sequence[Path]) -> None:
-    kept = {path.resolve() for path in inputs}
-    with output_folder(out) as partial:
+    with output_folder(out, inputs) as partial:
         for name, content in {**contents, "result.json": json.dumps(result, indent=2).encode()}.items():
-            if (out / name).resolve() in kept:
-                raise InputError(f"{out / name} is one of the inputs and would be lost: choose another --out")
             (partial / name).write_bytes(content)

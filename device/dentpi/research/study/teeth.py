@@ -25,17 +25,20 @@ class ToothResult:
 
 
 def measure_tooth(name: str, case: Case, rho: float) -> tuple[ToothResult, Overlay]:
-    """Everything is measured in the fluorescence image's frame."""
+    """Everything is measured in the fluorescence image's frame, and only on this tooth."""
     fixed = case.fluorescence
     registration = register_outlines(case.photo.tooth, fixed.tooth)
     markings = [
-        view.Marking("fluorescence", fixed.marking, view.FLUORESCENCE, fixed.image),
+        view.Marking("fluorescence", fixed.marking & fixed.tooth, view.FLUORESCENCE, fixed.image),
         view.Marking(
-            "photo", registration.apply(case.photo.marking), view.PHOTO, registration.apply(case.photo.image)
+            "photo",
+            registration.apply(case.photo.marking & case.photo.tooth),
+            view.PHOTO,
+            registration.apply(case.photo.image),
         ),
     ]
     if case.software is not None:
-        markings.append(view.Marking("software", case.software, view.SOFTWARE, fixed.image))
+        markings.append(view.Marking("software", case.software & fixed.tooth, view.SOFTWARE, fixed.image))
     area = np.count_nonzero(fixed.tooth)
     problem = registration.fit.problem
     result = ToothResult(
