@@ -15,13 +15,15 @@ import httpx
 from sqlalchemy import insert
 
 from dentpi.findings.outcome import Outcome, ToothOutcome
+from dentpi.teeth.network import LOWER_ROW, UPPER_ROW
 from dentpi.webcore.serving import WebSettings, serving
 from dentpi_hub.hub import Hub, open_hub
-from dentpi_hub.tables import audit, exams, uploads
+from dentpi_hub.tables import audit, exams, grades, uploads
 from dentpi_hub.web import hub_app
 
 BATCH = 20_000
 REPEATS = 20
+GRADED_EVERY = 1000
 
 
 def fill(hub: Hub, count: int) -> None:
@@ -62,6 +64,21 @@ def fill(hub: Hub, count: int) -> None:
                 )
             for table, batch in ((uploads, claims), (exams, rows), (audit, entries)):
                 connection.execute(insert(table), batch)
+            graded = [
+                {
+                    "exam_id": row["id"],
+                    "dentist": name,
+                    "tooth": tooth,
+                    "first_mgi": rng.randrange(5),
+                    "blind": True,
+                    "machine": "mild",
+                    "model": "gums",
+                }
+                for row in rows[::GRADED_EVERY]
+                for name in ("ana", "bo")
+                for tooth in UPPER_ROW + LOWER_ROW
+            ]
+            connection.execute(insert(grades), graded)
         if connection.dialect.name == "postgresql":
             connection.exec_driver_sql("ANALYZE")  # as autovacuum would have, over the years
     hub.database.dispose()

@@ -100,6 +100,13 @@ class Archive:
             return listed, Exam.model_validate_json(manifest)
         raise UnknownExamError(exam_id)
 
+    def is_sound(self, exam_id: UUID) -> bool:
+        try:
+            files = self.exam(exam_id)[1].files.values()
+        except (DamageError, UnknownExamError):
+            return False
+        return all(file.matches(self._storage.get(exam_id, file.name)) for file in files)
+
     def file(self, exam_id: UUID, file: StoredFile) -> bytes:
         content = self._storage.get(exam_id, file.name)
         if content is None or not file.matches(content):

@@ -99,6 +99,10 @@ class Exchange:
         report = parse_report(self.key.unlock(locked))
         left = max(0, report.pending - len(receipts) - len(erased))
         reply = self.answer(station, report.model_copy(update={"pending": left}))
+        # A station deletes what has expired, so this is the last chance to get a sound copy.
+        rotten = {exam_id for exam_id in reply.expired if not self.archive.is_sound(exam_id)}
+        expired = tuple(exam_id for exam_id in reply.expired if exam_id not in rotten)
+        reply = reply.model_copy(update={"expired": expired, "lacking": (*reply.lacking, *rotten)})
         for offer in reply.offers:
             folder.write(folder.package(offer.package), self.publications.package(offer.package))
         carried = {"receipts": tuple(receipts), "erased": (*reply.erased, *erased), "refused": refused}

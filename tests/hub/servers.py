@@ -123,7 +123,7 @@ def seaweedfs():
             "-volume.minFreeSpace=0",
             *(f"{name}={port}" for name, port in ports.items()),
         ]
-        with _running(command, cwd=folder):
+        with _running(command, cwd=folder, env={"WEED_MASTER_VOLUME_GROWTH_COPY_1": "1", "HOME": folder}):
             yield lambda: eventually(create)
 
 

@@ -104,4 +104,5 @@ def test_the_list_pages_and_finds_and_keeps_codes_as_text(hub, store, monkeypatc
         first = keeper.get("/exams").text
         assert first.index(">C3<") < first.index(">B2<") < first.index("/exams?before=2")
         assert "&lt;b&gt;A&lt;/b&gt;" in keeper.get("/exams?before=2").text
+        assert ">C3<" in keeper.get("/exams?patient=c 3").text
         assert ">C3<" not in keeper.get("/exams?patient=B2").text

@@ -1,4 +1,9 @@
+import errno
+import itertools
+import os
 import shutil
+import threading
+from contextlib import closing
 
 from fastapi.responses import PlainTextResponse
 
@@ -6,6 +11,7 @@ from dentpi.records import machine
 from dentpi.records.store import ExamStore
 from dentpi.sync.keys import HubKey
 from dentpi.sync.protocol import Reply
+from dentpi.sync.uploader import Uploader
 from hub.exams import add_exam, flip_a_bit
 from hub.running import hooks, sync
 
@@ -71,3 +77,43 @@ def test_a_cloned_card_delivers_what_it_holds_and_needs_enrolment_and_calibratio
     (token_file := tmp_path / "copy.token").write_text(hub.stations.add("copy"))
     assert sync(clone, hub.settings, hooks(copy), token_file=token_file).problem is None
     assert hub.ids() == [inherited, own]
+
+
+def test_whichever_write_fails_a_restart_ends_with_the_exam_locked_and_the_erased_gone(
+    hub, tmp_path, monkeypatch
+):
+    def failing(function, calls, nth):
+        def call(*arguments):
+            if threading.current_thread() is threading.main_thread() and next(calls) >= nth:
+                raise OSError(errno.EIO, "The power is going")
+            return function(*arguments)
+
+        return call
+
+    monkeypatch.setattr(os, "fsync", lambda _: None)
+    store = ExamStore(tmp_path / "before")
+    kiosks, _ = add_exam(store, "K", mode="kiosk"), add_exam(store, "ZQ-4471")
+    sync(store, hub.settings, hooks(tmp_path / "before"))
+    hub.erasures.erase("school", "ZQ-4471", "test")
+    for nth in itertools.count():
+        folder, calls = shutil.copytree(tmp_path / "before", tmp_path / str(nth)), itertools.count()
+        with (
+            closing(
+                Uploader(
+                    ExamStore(folder), hub.settings.model_copy(update={"lock_after_s": 0}), hooks(folder)
+                )
+            ) as uploader,
+            monkeypatch.context() as patch,
+        ):
+            for name in ("fsync", "rename", "replace"):
+                patch.setattr(os, name, failing(getattr(os, name), calls, nth))
+            if uploader.drain():
+                break
+        assert sync(ExamStore(folder), hub.settings, hooks(folder), lock_after_s=0).problem is None
+        left = [
+            path.name
+            for path in (folder / "exams").rglob("*")
+            if path.is_file() and "receipt" not in path.name
+        ]
+        assert left == [f"{kiosks}.parcel"]
+    assert nth > 8

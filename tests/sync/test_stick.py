@@ -80,3 +80,17 @@ def test_a_stick_that_fills_up_or_is_lost_loses_nothing(store, hub, offline, sti
         hub.exchange.read_stick(stick)
         offline.exchange_with_stick(stick)
     assert (set(hub.ids()), store.counts()["sent"]) == (made, 3)
+
+
+def test_retention_by_stick_waits_for_a_sound_copy_at_the_hub(store, hub, station, stick):
+    offline = Uploader(store, HubSettings(token_file=hub.settings.token_file, keep_days=0), station)
+    exam_id, states = add_exam(store), []
+    file = store.exam(exam_id).files["001-raw.npz"]
+    for trip in range(5):
+        offline.exchange_with_stick(stick)
+        states.append([entry.state for entry in store.entries()])
+        if trip == 1:
+            flip_a_bit(hub.folder / "files" / str(exam_id) / file.name)
+        hub.exchange.read_stick(stick)
+    assert (states[2], states[-1]) == (["sent"], [])
+    assert file.matches(hub.archive.file(exam_id, file))

@@ -13,7 +13,7 @@ from dentpi.findings.outcome import Outcome, ToothOutcome
 Resource = dict[str, Any]
 
 HL7 = "http://terminology.hl7.org/CodeSystem"
-URI = "urn:ietf:rfc:3986"
+OWN_IDS = fixed_id("ids").urn
 OWN_CODES = fixed_id("codes", 1).urn  # no standard code was found for these; docs/exports.md lists them
 _MEDIA_TYPE = "application/fhir+json"
 _NAMES = {
@@ -57,7 +57,8 @@ def send(transaction: Resource, server: Server) -> None:
 
 
 def _created_once(urn: str, resource: Resource, exam: Exam) -> Resource:
-    identifiers = [{"system": URI, "value": urn}, *resource.get("identifier", ())]
+    value = urn.removeprefix("urn:uuid:").replace("-", "")  # servers rewrite text that repeats `fullUrl`
+    identifiers = [{"system": OWN_IDS, "value": value}, *resource.get("identifier", ())]
     test_data = (
         {"meta": {"security": [{"system": f"{HL7}/v3-ActReason", "code": "HTEST"}]}} if exam.simulated else {}
     )
@@ -67,7 +68,7 @@ def _created_once(urn: str, resource: Resource, exam: Exam) -> Resource:
         "request": {
             "method": "POST",
             "url": resource["resourceType"],
-            "ifNoneExist": f"identifier={URI}|{urn}",
+            "ifNoneExist": f"identifier={OWN_IDS}|{value}",
         },
     }
 

@@ -53,8 +53,10 @@ class HubClient:
         return standing.receipt
 
     def deliver_locked(self, exam_id: UUID, parcel: bytes) -> None:
-        """If the hub still lacks it afterwards, its next reply says so."""
-        self._put(f"api/parcels/{exam_id}", parcel)
+        with suppress(ValidationError):
+            if Receipt.model_validate_json(self._put(f"api/parcels/{exam_id}", parcel)).exam_id == exam_id:
+                return
+        raise LinkError(_NOT_A_HUB)
 
     def report(self, report: Report) -> Reply:
         try:

@@ -94,13 +94,16 @@ class Holdings:
                 shutil.rmtree(path) if path.is_dir() else path.unlink()
             self._store.damage[:] = [one for one in self._store.damage if not one.id.startswith(str(exam_id))]
 
-    def purge(self, exam_id: UUID) -> None:
+    def may_purge(self, exam_id: UUID) -> bool:
         """An exam with labelled readings stays: an erasure finds those readings through it."""
+        try:
+            return self._store.entry(exam_id).state == "sent" and not self._store.exam(exam_id).labels
+        except (UnknownExamError, DamageError):
+            return self._parcel(exam_id).exists()
+
+    def purge(self, exam_id: UUID) -> None:
         with self._changing:
-            with suppress(UnknownExamError, DamageError):
-                if self._store.entry(exam_id).state != "sent" or self._store.exam(exam_id).labels:
-                    return
-            if exam_id not in self._state.now.lacking:
+            if self.may_purge(exam_id) and exam_id not in self._state.now.lacking:
                 self._remove(exam_id)
 
     def lock_kiosk_exams(self, token: Token, after_s: float) -> None:

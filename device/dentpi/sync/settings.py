@@ -23,7 +23,7 @@ class HubSettings(Settings):
     @field_validator("url")
     @classmethod
     def _is_private(cls, url: HttpUrl | None) -> HttpUrl | None:
-        if url and url.scheme != "https" and not is_loopback(url.host or ""):
+        if url and url.scheme != "https" and not _is_loopback(url.host or ""):
             raise ValueError("exams leave this machine only over TLS, so give an https:// address")
         if url and (url.username or url.query or url.fragment):
             raise ValueError("give the hub's plain address, with no user name, ? or #")
@@ -36,7 +36,7 @@ class HubSettings(Settings):
         return self
 
 
-def is_loopback(host: str) -> bool:
+def _is_loopback(host: str) -> bool:
     try:
         return ipaddress.ip_address(host.strip("[]")).is_loopback
     except ValueError:

@@ -149,7 +149,7 @@ class Uploader:
             self._compare_due_s = now_s + COMPARE_EVERY_S
         elif reply.epoch != epoch:
             self._compare_due_s = 0.0
-        for exam_id in reply.expired:
+        for exam_id in filter(courier.holdings.may_purge, reply.expired):
             # Offering it once more makes the hub check every byte, and repair what has rotted.
             if not self._stopping and self._send(client, exam_id):
                 courier.holdings.purge(exam_id)

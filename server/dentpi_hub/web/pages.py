@@ -10,6 +10,7 @@ from fastapi.templating import Jinja2Templates
 from dentpi.errors import InputError
 from dentpi.findings.exam import Exam
 from dentpi.findings.outcome import chosen_photo
+from dentpi.station.codes import as_printed
 from dentpi_hub.agreement import GRADES, agreement
 from dentpi_hub.audit import READ_RESULTS
 from dentpi_hub.grading import teeth_to_grade
@@ -45,8 +46,8 @@ def page_routes(hub: Hub, access: Access, templates: Jinja2Templates) -> APIRout
     ) -> Response:
         code = checked(patient, "A patient code") if patient.strip() else ""
         found = hub.archive.newest(PAGE_LENGTH + 1, before, code)
-        if code and not found:  # take-home codes are printed in capitals
-            found = hub.archive.newest(PAGE_LENGTH + 1, before, code.upper())
+        if code and not found:
+            found = hub.archive.newest(PAGE_LENGTH + 1, before, as_printed(code) or code)  # a take-home code
         return page(
             request, user, "exams", exams=found[:PAGE_LENGTH], more=len(found) > PAGE_LENGTH, patient=code
         )
