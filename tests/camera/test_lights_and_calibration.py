@@ -12,7 +12,7 @@ from dentpi.station.camera_calibration import CameraCalibration
 from dentpi.station.probe import CalibrationError
 from dentpi.teeth.colour import to_linear, to_srgb
 from end_to_end.processes import eventually
-from station.running import begin, mouth, running_station
+from station.running import begin, mouth, probe, running_station
 
 WIRED = CameraSettings(white_pin=22, violet_pin=23, filter_pin=24, settle_ms=0)
 
@@ -92,3 +92,11 @@ def test_fluorescence_is_refused_in_room_light_and_fused_in_the_dark(tmp_path):
         teeth = {tooth["fdi"]: tooth for tooth in api.get(f"{exam}/fusion").json()["teeth"]}
         assert teeth[31]["both_fraction"] > 0.02 and teeth[21]["both_fraction"] == 0  # the drawn white spot
         assert len(api.get(exam).json()["captures"]) == 2
+
+
+def test_a_previews_light_is_off_before_the_probe_reads(tmp_path):
+    with running_station(tmp_path) as station:
+        station.api.get("/camera/preview").raise_for_status()
+        assert station.world.camera.lit() == "white"
+        probe(station.api, begin(station.api)).raise_for_status()
+        assert station.world.camera.lit() is None

@@ -62,7 +62,10 @@ def test_a_round_by_pedal_with_skip_marks_and_undo(page, station):
     for then in ("13", "14", "15"):
         pedal(page, "ArrowLeft", then)
     assert (spots(station, exam), labelled(station)) == ([17], 0)
-    page.keyboard.type("XFC")  # a barcode, scanned by mistake
+    page.evaluate(  # a barcode, scanned by mistake
+        "[...'XFC'].map(key => new KeyboardEvent('keydown', {key, bubbles: true}))"
+        ".forEach(event => document.body.dispatchEvent(event))"
+    )
     pedal(page, "s", "15, lingual")
     assert station.api.get(exam).json()["marks"] == {"16": "missing"}
 
@@ -181,6 +184,7 @@ def test_an_upload_a_second_visit_and_the_report(page, station):
         "SIMULATED",
         "17 B sound to caries",
         "11 severe",
+        "No change: 11",
         "<para>Review</para>",
     ):
         assert words in text

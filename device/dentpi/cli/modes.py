@@ -1,11 +1,10 @@
-"""dentpi lan, stick, codes, field-card and kiosk."""
+"""dentpi lan, codes, field-card and kiosk."""
 
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
-from dentpi.cli.hub import start_logging
 from dentpi.cli.options import ConfigFile, DataDir, Simulate
 from dentpi.errors import DentpiError, InputError
 
@@ -50,25 +49,6 @@ def lan(
         f"Accept its certificate, {config.data_dir / CERTIFICATE_FILE}, only with this SHA-256 fingerprint:"
     )
     print(fingerprint)
-
-
-@app.command()
-def stick(
-    folder: Annotated[Path, typer.Argument(help="Where the stick is mounted.")],
-    config_file: ConfigFile = None,
-    data_dir: DataDir = None,
-    simulate: Simulate = False,
-) -> None:
-    """Copy unsent exams to a USB stick, encrypted for the hub, and take the hub's receipts from it."""
-    from dentpi.cli.running import client_of
-    from dentpi.station.config import load_config
-
-    start_logging()
-    with client_of(load_config(config_file, {"data_dir": data_dir}), simulate=simulate) as station:
-        result = station.call("POST", "/stick", {"folder": str(folder.absolute())})
-    print(f"Exams copied: {result['copied']}. Receipts taken: {result['receipts']}.")
-    if result["problems"]:
-        raise DentpiError("; ".join(result["problems"]))
 
 
 @app.command()

@@ -2,7 +2,7 @@
 
 import io
 from collections import defaultdict
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 
 from PIL import Image
 from reportlab.lib.utils import ImageReader
@@ -30,7 +30,12 @@ Name = Callable[[int], str]
 
 
 def exam_report(
-    exam: Exam, read: Callable[[StoredFile], bytes], *, earlier: Exam | None = None, universal: bool = False
+    exam: Exam,
+    read: Callable[[StoredFile], bytes],
+    *,
+    earlier: Exam | None = None,
+    white_spots_since: Sequence[str] = (),
+    universal: bool = False,
 ) -> bytes:
     name: Name = universal_number if universal else str
     page = Page("Dental screening report")
@@ -63,6 +68,10 @@ def exam_report(
     _photos(page, photos, read, name)
     if photos and universal:
         page.write("The picture shows FDI numbers.", 7, MUTED)
+    if earlier and white_spots_since:
+        page.y -= 3
+        title = f"White spots since {earlier.opened.utc:%Y-%m-%d}{' (FDI numbers)' * universal}"
+        _listing(page, title, [". ".join(white_spots_since)], 8, most_lines=3)
     _own_findings(page, exam, name)
     _footer(page, exam)
     return page.pdf()
@@ -139,11 +148,11 @@ def _photos(page: Page, photos: list[PhotoCapture], read: Callable[[StoredFile],
     top, jpeg = page.y - 12, io.BytesIO()
     picture = Image.open(io.BytesIO(read(photos[0].files["overlay"]))).convert("RGB")
     picture.save(jpeg, "JPEG", quality=88)
-    height = min(_PICTURE_WIDTH * picture.height / picture.width, top - 290)
+    height = min(_PICTURE_WIDTH * picture.height / picture.width, top - 320)
     page.canvas.drawImage(
         ImageReader(jpeg), MARGIN, top - height, _PICTURE_WIDTH, height, preserveAspectRatio=True, anchor="nw"
     )
-    left = MARGIN + _PICTURE_WIDTH + 14
+    left = MARGIN + height * picture.width / picture.height + 14
     for finding in (photo.finding for photo in photos):
         gums: dict[str, list[str]] = defaultdict(list)
         spots: dict[str, list[str]] = defaultdict(list)
@@ -163,7 +172,7 @@ def _photos(page: Page, photos: list[PhotoCapture], read: Callable[[StoredFile],
             for kind in ("severe", "mild", "healthy", "marked", "none seen", "cannot judge"):
                 _listing(page, kind.capitalize(), groups.get(kind, ()), 8, left)
             if not groups:
-                page.write("Cannot judge: no tooth could be numbered.", 8, left=left)
+                page.write("No tooth could be numbered, so none is listed.", 8, left=left)
     page.y = min(page.y, top - height)
 
 

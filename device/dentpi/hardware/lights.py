@@ -34,9 +34,13 @@ class Lights:
         if changed:
             time.sleep(self._settle_s)
 
-    def close(self) -> None:
+    def off(self) -> None:
         for line in self._lines.values():
             line.off()
+
+    def close(self) -> None:
+        self.off()
+        for line in self._lines.values():
             line.close()
 
     def _open(self, name: str, pin: int, pin_factory: Any) -> Any:

@@ -30,7 +30,6 @@ class CameraCalibration(Record):
     format_version: Literal[1] = 1
     id: str
     camera: str
-    size: tuple[int, int]
     exposure: dict[str, float]
     shading: list[list[list[float]]]  # gains by row, column and colour that make the tile even and grey
     room_share: float
@@ -50,7 +49,6 @@ class CameraCalibration(Record):
         return cls(
             id=str(uuid4()),
             camera=camera,
-            size=(lit.rgb.shape[1], lit.rgb.shape[0]),
             exposure=lit.exposure,
             shading=(tile[..., 1].max() / tile).astype(float).round(4).tolist(),
             room_share=room_share(lit.rgb, unlit.rgb),

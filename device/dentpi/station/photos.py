@@ -1,6 +1,7 @@
 """Taking an exam's photo. Only the mouth is ever stored."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
@@ -12,7 +13,7 @@ from dentpi.findings.exam import PhotoResult
 from dentpi.findings.photo import Dentition, Light
 from dentpi.hardware.camera import CameraSettings
 from dentpi.hardware.lights import LitCamera
-from dentpi.hardware.owner import Owner
+from dentpi.hardware.owner import DeviceError, Owner
 from dentpi.lesions.detection.light import stray_light_problem
 from dentpi.photo import PhotoAnalyser
 from dentpi.photo.analysis import PhotoAnalysis
@@ -53,6 +54,7 @@ class Photos:
         self._camera, self._settings, self._folder, self._simulated = camera, settings, folder, simulated
         self._deadline_s = 6 * settings.deadline_s  # a preview ahead of it, the lock, focusing, and frames
         self._turn = Turn("camera")
+        self._left_lit = False
         self._stored, self._drifted = CameraCalibration.load(folder), False
 
     @property
@@ -77,14 +79,18 @@ class Photos:
         )
 
     def preview(self) -> Pixels:
-        return self._camera.call(
+        frame = self._camera.call(
             lambda device: shots.preview(device, self._calibration(device)), self._deadline_s
         )
+        self._left_lit = self._settings.white_pin is not None
+        return frame
 
     def rest(self) -> None:
-        """Switch the lights off now, rather than when their time is up."""
-        if self._camera.device:
-            self._camera.call(lambda device: device.lights.switch(None), self._deadline_s)
+        """Switch a preview's light off now, rather than when its time is up. A photo does so itself."""
+        if self._left_lit and not self._turn.busy and self._camera.problem is None:
+            self._left_lit = False
+            with suppress(DeviceError):  # a camera that fails is closed, and its lights with it
+                self._camera.call(lambda device: device.lights.off(), self._deadline_s)
 
     def calibrate(self) -> None:
         if self._settings.white_pin is None:

@@ -29,20 +29,24 @@ def in_white_light(device: LitCamera, calibration: CameraCalibration | None, fra
     _white_light(device, calibration)
     burst = [device.camera.capture(focus=number == 0) for number in range(frames)]
     best = burst[0] if frames == 1 else max(burst, key=lambda frame: sharpness(frame.rgb))
-    return Shot(device.camera.model, best, _unlit(device) if calibration else None)
+    shot = Shot(device.camera.model, best, _unlit(device) if calibration else None)
+    device.lights.off()
+    return shot
 
 
 def in_violet_light(
     device: LitCamera, settings: CameraSettings, calibration: CameraCalibration | None
 ) -> Shot:
     """At a fixed exposure and colour: automatic white balance would take the green out of the glow."""
-    device.lights.switch(None)
+    if calibration is None:
+        _white_light(device, None)
     daylight: Mapping[str, float] = (calibration or device.camera.capture(focus=False)).exposure
     device.camera.lock({**daylight, "exposure_us": settings.violet_exposure_us, "gain": settings.violet_gain})
     device.lights.switch("violet", filtered=True)
     lit = device.camera.capture()
     shot = Shot(device.camera.model, lit, _unlit(device, filtered=True))
-    device.lights.switch(None)
+    device.lights.off()
+    device.camera.lock(None)
     return shot
 
 

@@ -115,6 +115,7 @@ class Station:
     def probe(
         self, exam_id: UUID, tooth: int, surface: Surface, key: str | None = None, *, baseline: bool = False
     ) -> Capture:
+        self.photos.rest()  # to the probe, the camera's light is room light
         capture = self.exams.capture(
             exam_id, lambda exam: self.readings.take(exam, tooth, surface, baseline=baseline), key
         )

@@ -4,7 +4,7 @@ from uuid import UUID
 
 from fastapi import APIRouter, Response
 
-from dentpi.export.lesion_views import pair_overlay
+from dentpi.export.lesion_views import pair_overlay, summary
 from dentpi.export.overlay.png import to_png
 from dentpi.findings.lesion import ChangeFinding, FusionFinding
 from dentpi.findings.photo import Light
@@ -41,10 +41,15 @@ def result_routes(station: Station) -> APIRouter:
         from dentpi.export.report import exam_report  # loads reportlab
 
         exam, before = station.store.exam(exam_id), visits.earlier(exam_id)
+        earlier = station.store.exam(before[0].id) if before else None
+        since = []
+        if earlier and earlier.best_photo("white") and exam.best_photo("white"):
+            since = summary(visits.change(exam_id, earlier.id, "white").finding)
         pdf = exam_report(
             exam,
             lambda file: station.store.file(exam_id, file),
-            earlier=station.store.exam(before[0].id) if before else None,
+            earlier=earlier,
+            white_spots_since=since,
             universal=(numbering or station.config.chairside.numbering) == "universal",
         )
         name = {"Content-Disposition": f'inline; filename="exam-{exam_id}.pdf"'}  # never the patient's code

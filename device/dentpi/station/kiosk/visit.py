@@ -19,7 +19,6 @@ from dentpi.station.exams import Measured
 from dentpi.station.kiosk.counts import Counts
 from dentpi.station.kiosk.message import message_for
 from dentpi.station.kiosk.shared import erase_unclaimed
-from dentpi.station.probe import DeviceError
 from dentpi.station.station import Station
 from dentpi.teeth import quality
 from dentpi.teeth.finder import ToothFinder
@@ -31,6 +30,7 @@ log = logging.getLogger(__name__)
 
 TRIES = 3
 BURST = 3  # stills, of which the sharpest is analysed
+READING_S = 2.5  # to read the advice and follow it, before each photo
 STEADY_S = 0.8  # well framed and still for this long, and the photo is taken
 PATIENCE_S = (
     6.0  # from the first sight of teeth; then it is taken anyway, and the analysis says what is wrong
@@ -99,7 +99,8 @@ class Kiosk:
             visit.glance = glance
             if glance:
                 visit.teeth_s, visit.trying_s = now, now if visit.trying_s is None else visit.trying_s
-                if now - visit.steady_s >= STEADY_S or now - visit.trying_s >= PATIENCE_S:
+                steady_s, trying_s = now - visit.steady_s, now - visit.trying_s
+                if (steady_s >= STEADY_S and trying_s >= READING_S) or trying_s >= PATIENCE_S:
                     visit.next = "photograph"
             elif now - visit.teeth_s >= GONE_S:
                 visit.next = "gone"
@@ -124,7 +125,6 @@ class Kiosk:
                 outcome = self._failed(visit, [problem.code for problem in photo.result.finding.problems])
             if outcome.state != "retry":
                 visit.outcome = outcome
-                self._lights_off()
             return outcome
 
     def mouth_png(self, ticket: str) -> bytes:
@@ -190,8 +190,4 @@ class Kiosk:
         visit, self._visit = self._visit, None
         if visit and visit.outcome is None:
             self.counts.visit("abandoned")
-            self._lights_off()
-
-    def _lights_off(self) -> None:
-        with suppress(DeviceError):  # a camera that fails is closed, and its lights with it
             self._station.photos.rest()

@@ -61,6 +61,7 @@ function alertsOf({ status, offline, view }) {
     status.hub?.problem && ["warn", `Exams wait on this station. ${status.hub.problem}`],
     !status.probe.connected && ["warn", status.probe.problem?.advice],
     status.camera.problem && ["warn", status.camera.problem],
+    ...(status.hub?.model_problems ?? []).map((problem) => ["warn", `A model from the hub is not in use. ${problem}`]),
     status.camera.drift && ["warn", status.camera.drift],
   ].filter(Boolean);
 }

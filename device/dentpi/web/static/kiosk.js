@@ -60,6 +60,7 @@ async function showIfOpen() {
 function hint(name) {
   byId("guide").dataset.hint = name;
   choose("hint", name);
+  byId("guide").querySelector("button").disabled = name === "looking"; // a shared photo's code must be seen
 }
 
 async function guided(mine) {
@@ -90,7 +91,7 @@ async function check(share) {
   try {
     mine.ticket = await (await ask("begin", mine, { adult: true, share, language: document.documentElement.lang })).json();
     const outcome = await guided(mine);
-    if (outcome?.state === "answered") await draw("photo", await ask("mouth", mine), mine);
+    if (outcome?.state === "answered") await ask("mouth", mine).then((photo) => draw("photo", photo, mine)).catch(() => {});
     if (visit !== mine) return;
     byId("mirror").width += 0;
     if (outcome.state === "gone") return reset();

@@ -19,7 +19,7 @@ export function spectrum(curve, { width, height, tone = "", baselines = [] }) {
       svg("line", { class: "grid", x1: LEFT, x2: width - RIGHT, y1: y(value), y2: y(value) }),
       svg("text", { x: LEFT - 5, y: y(value) + 4, "text-anchor": "end" }, `${Math.round(100 * value)}%`),
     ]),
-    [500, 600, 700, 800, 900, 1000].map((nm) =>
+    (width < 250 ? [600, 800, 1000] : [500, 600, 700, 800, 900, 1000]).map((nm) =>
       svg("text", { x: x(nm), y: height - 4, "text-anchor": "middle" }, nm === TO_NM ? "nm" : nm)),
     baselines.map((baseline) => trace(baseline, "baseline")),
     curve && trace(curve, tone));

@@ -39,21 +39,21 @@ function pips(exam, tooth) {
 function toothButton(exam, tooth, isLower, selected, select) {
   const mark = markOfTooth(exam, tooth);
   const grade = gumGradeOfTooth(exam, tooth);
-  const status = exam.marks[tooth];
+  const status = exam.marks[tooth], sign = mark?.sign ?? TOOTH_MARKS[status] ?? "";
   return html("button", {
     class: `tooth ${status ?? ""}`,
     "data-tooth": tooth,
     "aria-pressed": tooth === selected,
-    "aria-label": [`Tooth ${toothName(tooth)}`, status, mark?.name, grade && `gum ${grade}`].filter(Boolean).join(", "),
+    "aria-label": [`Tooth ${toothName(tooth)}${/\w/.test(sign) ? ` ${sign}` : ""}`, status, mark?.name, grade && `gum ${grade}`].filter(Boolean).join(", "),
     click: () => select(tooth),
   },
-  toothName(tooth),
+  `${toothName(tooth)} `,
   svg("svg", { viewBox: "0 0 40 53", class: mark?.tone, "aria-hidden": true },
     svg("g", { class: "shape" },
       svg("path", { class: "crown", d: crownOf(tooth) }),
       mark && pips(exam, tooth),
       grade && svg("path", { class: `gum ${GUM_TONES[grade]}`, d: "M7 12Q20-4 33 12" })),
-    (mark || status) && svg("text", { x: 20, y: isLower ? 30 : 36 }, mark?.sign ?? TOOTH_MARKS[status])));
+    sign && svg("text", { x: 20, y: isLower ? 30 : 36 }, sign)));
 }
 
 export function drawChart(chart, exam, selected, select) {
