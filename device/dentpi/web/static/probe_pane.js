@@ -82,7 +82,7 @@ const KEYS = {
   ArrowRight: skip, ArrowLeft: undo, s: nextSurface, x: toggling("missing"), f: toggling("filled"), c: toggling("crowned"),
 };
 let tabbing = false; // someone who moves by Tab expects Space to press the button in focus
-let lastKeyAt = 0;
+let lastKey;
 const SCANNER_GAP_MS = 40; // a barcode scanner types faster than any person
 
 addEventListener("pointerdown", () => (tabbing = false));
@@ -91,15 +91,15 @@ addEventListener("keydown", (event) => {
   const isTyping = event.target.matches("input, textarea") || (tabbing && event.target.matches("select"));
   if (!byId("probe").offsetParent || isTyping || event.ctrlKey || event.metaKey || event.altKey) return;
   if (event.key === "Escape" && (state.reading || state.advancing)) return stopProbe();
-  const isLetter = /^\S$/.test(event.key), hurried = event.timeStamp - lastKeyAt < SCANNER_GAP_MS;
-  const action = KEYS[isLetter ? event.key.toLowerCase() : event.key], pressedAt = event.timeStamp;
-  if (event.key !== "Shift") lastKeyAt = pressedAt;
+  const isLetter = /^\S$/.test(event.key), hurried = event.timeStamp - lastKey?.timeStamp < SCANNER_GAP_MS;
+  const action = KEYS[isLetter ? event.key.toLowerCase() : event.key];
+  if (event.key !== "Shift") lastKey = event;
   if (!action || (event.key === " " && tabbing && event.target.matches("button, summary"))) return;
   event.preventDefault();
   if (!tabbing) document.activeElement.blur(); // or the key's release would press it
   const run = () => !(state.reading || state.marking || state.undoing || event.repeat) && action();
   if (!isLetter) run();
-  else if (!hurried) setTimeout(() => lastKeyAt === pressedAt && run(), SCANNER_GAP_MS);
+  else if (!hurried) setTimeout(() => lastKey === event && run(), SCANNER_GAP_MS);
 });
 
 fill(byId("legend"), legend());
