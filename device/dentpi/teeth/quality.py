@@ -111,8 +111,8 @@ def _at_tooth_scale(mouth: Mouth, necks: list[Neck]) -> tuple[Pixels, Floats, fl
     tooth_px = float(np.median(widths[-6:]))
     scale = TOOTH_PX / max(tooth_px, _LEAST_TOOTH_PX)
     size = (max(1, round(mouth.rgb.shape[1] * scale)), max(1, round(mouth.rgb.shape[0] * scale)))
-    share = resized(np.minimum(mouth.labels, 1) * np.uint8(255), size).astype(np.float32) / 255
-    return resized(mouth.rgb, size)[None], share[None], tooth_px
+    share = resized(np.minimum(mouth.labels, 1) * np.uint8(255), size) / 255
+    return resized(mouth.rgb, size)[None], np.asarray(share[None], np.float32), tooth_px
 
 
 def _off_one_line(colours: NDArray[np.floating]) -> float:
