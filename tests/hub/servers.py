@@ -125,6 +125,8 @@ def seaweedfs():
         ]
         with _running(command, cwd=folder, env={"WEED_MASTER_VOLUME_GROWTH_COPY_1": "1", "HOME": folder}):
             yield lambda: eventually(create)
+    for name, port in ports.items():  # it puts these here whatever it is told
+        Path(f"/tmp/seaweedfs-{name[1:].partition('.')[0]}-grpc-{port}.sock").unlink(missing_ok=True)
 
 
 def write_config(data_dir, database, s3):
