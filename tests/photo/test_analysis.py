@@ -18,6 +18,10 @@ def analyser():
     return PhotoAnalyser()
 
 
+def grainy(rgb):
+    return np.uint8(np.clip(rgb + np.random.default_rng(0).normal(0, 8, rgb.shape), 0, 255))
+
+
 def test_teeth_are_numbered_from_the_patients_side():
     finding = analyse_photo(drawn())
     found = boxes(finding)
@@ -75,6 +79,7 @@ def test_a_gap_shifts_no_number(analyser, data, missing):
         ("no_colour", lambda rgb: np.dstack([rgb[..., 1]] * 3)),
         ("no_colour", lambda rgb: np.uint8(rgb[..., 1:2] * [1, 0.85, 0.65])),
         ("blur", lambda rgb: cv2.GaussianBlur(rgb, (0, 0), 6)),
+        ("blur", lambda rgb: grainy(cv2.GaussianBlur(rgb, (0, 0), 6))),
         ("too_dark", lambda rgb: to_srgb(to_linear(rgb) / 20)),
         ("too_bright", lambda rgb: to_srgb(to_linear(rgb) * 3)),
         ("too_far", lambda rgb: read_photo(rgb).pixels(longest=180)),

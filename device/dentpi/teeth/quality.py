@@ -52,7 +52,8 @@ UNNUMBERED = Problem(
 )
 
 _LEAST_TOOTH_PX = 18
-_LEAST_SHARPNESS = 1.35
+# By the two blurs compared. The second pair sees through noise, which passes for detail in the first.
+_LEAST_SHARPNESS = {(0.0, 2.0): 1.35, (1.0, 2.5): 1.3}
 _LEAST_REDDER_GUM = 0.08  # log of red over green, gum less enamel
 _LEAST_SECOND_COLOUR = 1.5  # of 255
 _DARKEST_ENAMEL, _DARKEST_GUM = 75, 45  # of 255
@@ -97,7 +98,7 @@ def picture_problems(mouth: Mouth, necks: list[Neck], light: Light) -> list[Prob
     if light == "white" and necks and len(around):
         redder = np.log(around[:, 0] / around[:, 1] * tooth_colour[1] / tooth_colour[0])
         colourless |= bool(np.median(redder) < _LEAST_REDDER_GUM)
-    blurred = _sharpness(pictures[..., 1], shares) < _LEAST_SHARPNESS
+    blurred = any(_sharpness(pictures[..., 1], shares, at) < least for at, least in _LEAST_SHARPNESS.items())
     return [NO_COLOUR] * colourless + [BLUR] * blurred + [FEW_COLOURS] * mouth.from_a_palette
 
 
@@ -119,7 +120,7 @@ def _off_one_line(colours: NDArray[np.floating]) -> float:
     return float(np.sqrt(abs(np.linalg.eigvalsh(np.cov(colours.T))[1])))
 
 
-def _sharpness(greens: Pixels, shares: Floats) -> float:
+def _sharpness(greens: Pixels, shares: Floats, sigmas: tuple[float, float]) -> float:
     """How much edge energy at the teeth's outlines a little blur removes, in the worse direction."""
     green = np.vstack(list(greens)).astype(np.float32)
     near = np.asarray(cv2.GaussianBlur(np.vstack(list(shares)), (0, 0), 3), np.float32)
@@ -129,8 +130,8 @@ def _sharpness(greens: Pixels, shares: Floats) -> float:
     def energy(image: cv2.typing.MatLike, across: int) -> float:
         return float(outline.ravel() @ cv2.Sobel(image, cv2.CV_32F, across, 1 - across).ravel() ** 2) + 1
 
-    soft = cv2.GaussianBlur(green, (0, 0), 2)
-    return min(energy(green, across) / energy(soft, across) for across in (0, 1))
+    fine, soft = (cv2.GaussianBlur(green, (0, 0), sigma) if sigma else green for sigma in sigmas)
+    return min(energy(fine, across) / energy(soft, across) for across in (0, 1))
 
 
 def _gum_problem(neck: Neck) -> Problem | None:
