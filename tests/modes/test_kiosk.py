@@ -1,9 +1,11 @@
 import gettext
 import json
 import re
+import time
 from types import SimpleNamespace
 
 import httpx
+import numpy as np
 import pytest
 from playwright.sync_api import expect
 
@@ -11,12 +13,13 @@ from dentpi.findings.photo import GumFinding
 from dentpi.sim.camera import SimulatedCamera
 from dentpi.station.kiosk import visit
 from dentpi.station.kiosk.message import message_for
+from dentpi.station.kiosk.presence import coarse, has_moved
 from dentpi.teeth.finder import ToothFinder
 from dentpi.teeth.guidance import hint_for
 from dentpi.teeth.reading import read_photo
 from dentpi.web.kiosk_texts import LANGUAGES, LOCALE, consent_in, texts_in
 from dentpi.webcore.sign_in import sign_in_link
-from end_to_end.processes import dentpi
+from end_to_end.processes import dentpi, eventually
 from station.running import mouth, running_station
 from station.test_page import fits_the_screen, press
 
@@ -103,6 +106,11 @@ def test_without_sharing_only_a_count_is_kept_and_no_grade_is_sent(station):
     assert [path.name for path in files(station) - before] == ["kiosk-counts.json"]
     assert counts(station)["visits"] == {"started": 1, "answered": 1}
 
+    for view, away_s in (("mouth", 0), ("mouth", 0), ("nobody", 0), ("nobody", 5)):
+        station.world.camera.view = view
+        station.clock.s += 5
+        assert ask("stay").json() == pytest.approx(away_s)
+
     following = arrive(station)
     assert (ask("mouth").status_code, following("mouth").status_code) == (410, 409)
 
@@ -124,6 +132,28 @@ def test_walking_away_or_a_dead_page_ends_the_visit(station):
     station.clock.s += visit.SILENT_S + 1
     station.kiosk.forget_silent_visitor()
     assert (ask("look").status_code, counts(station)["visits"]["abandoned"]) == (410, 2)
+
+
+def test_a_reader_who_shows_no_teeth_is_present_and_a_noisy_wall_is_not():
+    random, face = np.random.default_rng(0), mouth(0)[:300]
+
+    def seen(scene, brighter=0):
+        return coarse(np.clip(scene + random.normal(brighter, 8, scene.shape), 0, 255).astype(np.uint8))
+
+    assert not has_moved(seen(face), seen(face, brighter=-10))
+    assert has_moved(seen(face), seen(np.roll(face, 20, axis=1)))
+
+
+def test_a_result_clears_when_its_visitor_walks_away(page, tmp_path):
+    options = KIOSK | {"kiosk.result_s": 600}
+    with running_station(tmp_path, options, now=lambda: 10 * time.monotonic()) as station:
+        page.goto(station.url)
+        on_the_page(page, "Start", "I am 18", "Share my photo")
+        code = page.locator("#code").text_content()
+        station.world.camera.view = "nobody"
+        expect(page.get_by_role("button", name="Start")).to_be_visible()
+        assert code not in page.content()
+        eventually(lambda: station.world.camera.lit() is None)
 
 
 def test_a_shared_exam_is_found_and_erased_by_its_code(station):

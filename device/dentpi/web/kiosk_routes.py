@@ -11,7 +11,7 @@ from dentpi.findings.exam import Code
 from dentpi.records.layout import Entry
 from dentpi.station.kiosk.counts import Totals
 from dentpi.station.kiosk.shared import erase_shared
-from dentpi.station.kiosk.visit import Kiosk, Outcome
+from dentpi.station.kiosk.visit import GONE_S, Kiosk, Outcome
 from dentpi.station.photos import encode
 from dentpi.station.station import Station
 from dentpi.web.kiosk_texts import LANGUAGES, consent_in, texts_in
@@ -53,6 +53,7 @@ def visitor_routes(kiosk: Kiosk, station: Station, templates: Jinja2Templates) -
             "text": texts_in(known(language)),
             "simulated": station.simulated,
             "result_s": settings.result_s,
+            "gone_s": GONE_S,
         }
         return templates.TemplateResponse(request, "kiosk.html", context)
 
@@ -79,9 +80,9 @@ def visitor_routes(kiosk: Kiosk, station: Station, templates: Jinja2Templates) -
     def mouth(ticket: Ticket) -> Response:
         return Response(kiosk.mouth_png(ticket), media_type="image/png")
 
-    @router.post("/kiosk/stay", status_code=204)
-    def stay(ticket: Ticket) -> None:
-        kiosk.stay(ticket)
+    @router.post("/kiosk/stay")
+    def stay(ticket: Ticket) -> float:
+        return kiosk.stay(ticket)
 
     @router.post("/kiosk/leave", status_code=204)
     def leave(ticket: Ticket) -> None:

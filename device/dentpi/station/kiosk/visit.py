@@ -18,7 +18,9 @@ from dentpi.station.errors import WrongStateError
 from dentpi.station.exams import Measured
 from dentpi.station.kiosk.counts import Counts
 from dentpi.station.kiosk.message import message_for
+from dentpi.station.kiosk.presence import coarse, has_moved
 from dentpi.station.kiosk.shared import erase_unclaimed
+from dentpi.station.probe import DeviceError
 from dentpi.station.station import Station
 from dentpi.teeth import quality
 from dentpi.teeth.finder import ToothFinder
@@ -35,7 +37,7 @@ STEADY_S = 0.8  # well framed and still for this long, and the photo is taken
 PATIENCE_S = (
     6.0  # from the first sight of teeth; then it is taken anyway, and the analysis says what is wrong
 )
-GONE_S = 12.0  # with no teeth in view
+GONE_S = 12.0  # with no teeth in view or, once there is an outcome, nobody
 SILENT_S = 10.0  # with no word from the page
 CODE_GROUPS = 3
 
@@ -69,6 +71,8 @@ class _Visit:
     failures: int = 0
     outcome: Outcome | None = None  # the final one
     mouth_png: bytes | None = None
+    present_s: float = 0.0  # when someone was last seen, while the outcome is shown
+    view: Pixels | None = None  # as it was then, coarsely
 
 
 class Kiosk:
@@ -133,9 +137,17 @@ class Kiosk:
                 raise WrongStateError("There is no photo yet: follow the guidance first")
             return visit.mouth_png
 
-    def stay(self, ticket: str) -> None:
-        with self._visiting(ticket):
-            pass
+    def stay(self, ticket: str) -> float:
+        """For how many seconds nobody has been in view. Without a camera, they count as present."""
+        with self._visiting(ticket) as visit:
+            try:
+                frame = self._station.photos.preview()
+            except DeviceError:
+                return 0.0
+            view = coarse(frame)
+            if visit.view is None or has_moved(visit.view, view) or self._finder.glance(read_photo(frame)):
+                visit.view, visit.present_s = view, self._now()
+            return self._now() - visit.present_s
 
     def leave(self, ticket: str) -> None:
         with suppress(VisitOverError), self._visiting(ticket):
@@ -188,6 +200,7 @@ class Kiosk:
 
     def _end(self) -> None:
         visit, self._visit = self._visit, None
-        if visit and visit.outcome is None:
-            self.counts.visit("abandoned")
+        if visit:
             self._station.photos.rest()
+            if visit.outcome is None:
+                self.counts.visit("abandoned")

@@ -1,8 +1,8 @@
 // A visit lives in this module's variables alone: nothing goes into the address, the history or storage.
 import { byId } from "./dom.js";
 
-const FRAME_MS = 50, WARNING_S = 20;
-const IDLE_S = Number(document.body.dataset.resultS);
+const FRAME_MS = 50, WARNING_S = 20, AWAY_WARNING_S = 3;
+const IDLE_S = Number(document.body.dataset.resultS), GONE_S = Number(document.body.dataset.goneS);
 const RETRIES = {
   blur: "retry_blur", gum_hidden: "retry_gums", unnumbered: "retry_gums",
   too_dark: "retry_light", too_bright: "retry_light", glare: "retry_light", no_colour: "retry_light",
@@ -108,13 +108,22 @@ async function check(share) {
   }
 }
 
+const awayS = () => (visit && !visit.outOfView && visit.awayS) || 0;
+
+async function stay(mine) {
+  if (mine.asking) return;
+  mine.asking = true;
+  mine.awayS = await ask("stay", mine).then((answer) => answer.json()).catch(() => 0);
+  mine.asking = false;
+}
+
 function everySecond() {
-  const left = IDLE_S - (performance.now() - touchedAt) / 1000;
-  for (const warning of document.querySelectorAll(".closing span")) warning.hidden = left > WARNING_S;
+  const left = awayS() >= GONE_S ? 0 : IDLE_S - (performance.now() - touchedAt) / 1000;
+  for (const warning of document.querySelectorAll(".closing span")) warning.hidden = left > WARNING_S && awayS() < AWAY_WARNING_S;
   if (screen === "guide") return;
   if (left <= 0 && (screen !== "welcome" || location.search)) reset();
   else if (screen === "welcome") showIfOpen();
-  else if (visit) ask("stay", visit).catch(() => {});
+  else if (visit) stay(visit);
 }
 
 byId("start").addEventListener("click", () => show("consent"));
@@ -126,6 +135,7 @@ for (const button of byId("languages").children) button.addEventListener("click"
 for (const kind of ["click", "keydown"]) {
   addEventListener(kind, () => {
     touchedAt = performance.now(); // all that "More time" needs
+    if (awayS() >= AWAY_WARNING_S) visit.outOfView = true; // someone is there whom the camera cannot see
     everySecond();
   });
 }
