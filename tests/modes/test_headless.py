@@ -142,6 +142,16 @@ def test_success_is_signalled_only_after_the_write(tmp_path, monkeypatch):
         assert (worker.listen(), worker.headless.step) == ("disk_failed", "16 B")
 
 
+def test_a_stopped_reading_does_not_sound_like_a_skip(tmp_path):
+    with running_station(tmp_path, OPTIONS, real_time=True) as station:
+        worker = Worker(station)
+        worker.does("press", "double")
+        station.world.hand.hold("air")
+        worker.headless.gesture("press")
+        eventually(lambda: station.inside.status().probe.progress == "touch the tooth")
+        assert (worker.does("double"), worker.headless.step) == (["stopped"], "16 B")
+
+
 def test_calibrate_copy_and_shut_down(tmp_path):
     (token := tmp_path / "token").write_text(f"{'0' * 64}.{HubKey(bytes(32)).public}")
     with worker_at(tmp_path / "station", {"hub.token_file": token}) as worker:

@@ -280,7 +280,7 @@ def _failure(error: Exception, state: State) -> Event:
         case CalibrationError():
             return "bad_tile"
         case CancelledError():
-            return "skipped"
+            return "stopped"
         case WrongStateError() if state == "fluorescence":  # room light
             return "again"
     return "refused"
