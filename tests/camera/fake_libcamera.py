@@ -260,7 +260,8 @@ def modules(manager):
             [f"Rotate{angle}{mirror}" for angle in (0, 90, 180, 270) for mirror in ("", "Mirror")]
         ),
     )
-    return {"libcamera": libcamera, "kms": MagicMock(), "prctl": MagicMock()}
+    unused = ("kms", "prctl", "pidng", "pidng.camdefs", "pidng.core")
+    return {"libcamera": libcamera, **{name: MagicMock() for name in unused}}
 
 
 def heap_allocator():
