@@ -1,21 +1,24 @@
 """Erasing a person. The signed notice is kept in storage, in the database and on every station, so a restore
 cannot undo it; it is written before anything is deleted, so an upload that races it deletes itself."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from datetime import UTC, datetime
 from uuid import UUID, uuid4
 
+from pydantic import ValidationError
 from sqlalchemy import Engine, delete, insert, select, update
 
 from dentpi.errors import DentpiError, InputError
-from dentpi.findings.exam import Exam
+from dentpi.findings.base import Record
+from dentpi.findings.exam import MANIFEST, Exam
 from dentpi.sync.keys import HubKey
 from dentpi.sync.protocol import Erasure
 from dentpi_hub import audit
 from dentpi_hub.database import batches, insert_once
 from dentpi_hub.names import checked
 from dentpi_hub.storage import Storage
-from dentpi_hub.tables import erased_exams, erasures, exams, uploads
+from dentpi_hub.tables import erased_exams, erasures, exams, stations, undated, uploads
 
 FOLDER = "erasures"
 
@@ -23,6 +26,22 @@ FOLDER = "erasures"
 class ErasedError(DentpiError):
     def __init__(self) -> None:
         super().__init__("This person was erased at the hub: give them a new code if they come again")
+
+
+class UndatedError(DentpiError):
+    def __init__(self) -> None:
+        super().__init__(
+            "Its code was erased at the hub, and its date is not known, so it stays on the station: "
+            "the hub's administrator admits or erases it on the Stations page"
+        )
+
+
+class Undated(Record):
+    exam_id: UUID
+    station: str | None
+    sequence: int
+    opened: datetime
+    erased: datetime
 
 
 class Erasures:
@@ -56,21 +75,15 @@ class Erasures:
         self._storage.put(FOLDER, str(erasure.id), signed.encode())
         row = insert(erasures).values(id=erasure.id, person=erasure.person, signed=signed, done=False)
         insert_once(self._database, row)
-        # A restored hub may hold, from after the erasure, a visit that the person agreed to.
-        later = (
-            select(exams.c.id)
-            .select_from(exams.join(uploads))
-            .where(uploads.c.person == erasure.person, exams.c.clock_trusted, exams.c.opened > erasure.erased)
-        )
-        with self._database.begin() as connection:
-            kept = {*erasure.spared, *connection.scalars(later)}
-        doomed = {*erasure.exams, *(set(self._claimed_for(erasure.person)) - kept)}
-        for exam_id in doomed:
+        for exam_id in erasure.exams:
             self._destroy(exam_id)
+        for exam_id in self._claimed_for(erasure.person):  # came meanwhile, or while a restore had undone it
+            with suppress(ValidationError, ErasedError, UndatedError):
+                self.refuse_if_erased(Exam.model_validate_json(self._storage.get(exam_id, MANIFEST) or b""))
         with self._database.begin() as connection:
             connection.execute(update(erasures).where(erasures.c.id == erasure.id).values(done=True))
             audit.record(
-                connection, actor, "erase person", detail=f"{len(doomed)} exams; notice {erasure.id}"
+                connection, actor, "erase person", detail=f"{len(erasure.exams)} exams; notice {erasure.id}"
             )
 
     def finish_all(self) -> None:
@@ -81,19 +94,58 @@ class Erasures:
             self.apply((self._storage.get(FOLDER, name) or b"").decode(errors="replace"), "hub")
 
     def refuse_if_erased(self, exam: Exam) -> None:
-        """Only a trusted clock can show that an exam was begun after its person's erasure."""
+        """For an exam whose id is claimed. One that may be new is neither taken nor deleted."""
         with self._database.begin() as connection:
             is_erased = connection.scalar(select(erased_exams.c.id).where(erased_exams.c.id == exam.id))
-            claimed = connection.scalar(select(uploads.c.person).where(uploads.c.exam_id == exam.id))
-            person = claimed or self.person(exam.site, exam.patient)
-            notices = connection.scalars(select(erasures.c.signed).where(erasures.c.person == person)).all()
-        if is_erased or any(
-            exam.id not in erasure.spared
-            and not (exam.opened.clock_trusted and exam.opened.utc > erasure.erased)
-            for erasure in (self._key.verified(Erasure, signed) for signed in notices)
-        ):
+            is_admitted = connection.scalar(select(undated.c.admitted).where(undated.c.exam_id == exam.id))
+            of_its_person = erasures.join(uploads, uploads.c.person == erasures.c.person)
+            notices = connection.scalars(
+                select(erasures.c.signed).select_from(of_its_person).where(uploads.c.exam_id == exam.id)
+            ).all()
+        if is_erased:
             self._destroy(exam.id)
             raise ErasedError
+        verified = [self._key.verified(Erasure, signed) for signed in notices]
+        erased = max((erasure.erased for erasure in verified if exam.id not in erasure.spared), default=None)
+        if erased is None or is_admitted:
+            return
+        if not exam.opened.clock_trusted:
+            row = {"exam_id": exam.id, "sequence": exam.sequence, "opened": exam.opened.utc, "erased": erased}
+            insert_once(self._database, insert(undated).values(**row, admitted=False))
+            with self._database.begin() as connection:
+                connection.execute(delete(exams).where(exams.c.id == exam.id))
+            raise UndatedError
+        if exam.opened.utc <= erased:
+            self._erase_late(exam.id, "hub")
+            raise ErasedError
+
+    def undated(self) -> list[Undated]:
+        """Those that wait for an administrator's decision."""
+        query = (
+            select(undated, stations.c.name.label("station"))
+            .select_from(undated.join(uploads).outerjoin(stations))
+            .where(~undated.c.admitted)
+            .order_by(stations.c.name, undated.c.sequence)
+        )
+        with self._database.begin() as connection:
+            return [Undated(**row) for row in connection.execute(query).mappings()]
+
+    def decide(self, exam_id: UUID, actor: str, *, admit: bool) -> None:
+        if exam_id not in [each.exam_id for each in self.undated()]:
+            raise InputError(f'Exam {exam_id} waits for no decision: see "dentpi hub undated"')
+        if not admit:
+            self._erase_late(exam_id, actor)
+            return
+        with self._database.begin() as connection:
+            connection.execute(update(undated).where(undated.c.exam_id == exam_id).values(admitted=True))
+            audit.record(connection, actor, "admit undated exam", exam_id)
+
+    def date_by_age(self, ages_s: Mapping[UUID, float]) -> None:
+        """A station that has not restarted knows an exam's age. Delay on the way only makes it seem newer."""
+        now = datetime.now(UTC)
+        for each in self.undated() if ages_s else ():
+            if each.exam_id in ages_s and ages_s[each.exam_id] > (now - each.erased).total_seconds() >= 0:
+                self._erase_late(each.exam_id, "hub")
 
     def erased_among(self, exam_ids: Sequence[UUID]) -> set[UUID]:
         with self._database.begin() as connection:
@@ -119,6 +171,11 @@ class Erasures:
     def _claimed_for(self, person: str) -> tuple[UUID, ...]:
         with self._database.begin() as connection:
             return tuple(connection.scalars(select(uploads.c.exam_id).where(uploads.c.person == person)))
+
+    def _erase_late(self, exam_id: UUID, actor: str) -> None:
+        with self._database.begin() as connection:
+            audit.record(connection, actor, "erase late upload", exam_id)
+        self._destroy(exam_id)
 
     def _destroy(self, exam_id: UUID) -> None:
         insert_once(self._database, insert(erased_exams).values(id=exam_id))

@@ -1,5 +1,6 @@
 """The hub's half of an exchange with a station, over HTTP or on a stick."""
 
+from contextlib import suppress
 from dataclasses import dataclass, field
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
@@ -10,7 +11,7 @@ from sqlalchemy import Engine, select
 
 from dentpi.errors import DentpiError, InputError
 from dentpi.findings.exam import Receipt
-from dentpi.sync.keys import HubKey, signer_and_content
+from dentpi.sync.keys import HubKey, NotAuthenticError, signer_and_content
 from dentpi.sync.parcels import unpack
 from dentpi.sync.protocol import Reply, Report
 from dentpi.sync.stick import StickFolder
@@ -42,7 +43,9 @@ class Exchange:
     def answer(self, station: int, report: Report) -> Reply:
         self.stations.keep_report(station, report)
         for signed in report.reminders:
-            self.erasures.apply(signed, "a station's reminder")
+            with suppress(NotAuthenticError):  # of a hub that the station belonged to before
+                self.erasures.apply(signed, "a station's reminder")
+        self.erasures.date_by_age(report.ages_s)
         notices, forgotten = self.erasures.compare(report.erasures)
         is_old = self.archive.received_before(
             report.held, datetime.now(UTC) - timedelta(days=report.keep_days)

@@ -51,8 +51,8 @@ class Intake:
         exam, digest = _parse(manifest), sha256(manifest)
         if exam.id != exam_id:
             raise InputError("The manifest is of another exam: send it to its own id")
-        self._erasures.refuse_if_erased(exam)
         self._claim(station, exam, digest)
+        self._erasures.refuse_if_erased(exam)
         if self._storage.get(exam_id, MANIFEST) != manifest:
             self._storage.put(exam_id, MANIFEST, manifest)
         missing = tuple(

@@ -154,6 +154,17 @@ erasures = Table(
 
 erased_exams = Table("erased_exams", metadata, Column("id", Uuid, primary_key=True))
 
+# An exam under an erased code, with no trusted date: it may be the erased person's, or a new one.
+undated = Table(
+    "undated",
+    metadata,
+    Column("exam_id", ForeignKey("uploads.exam_id", ondelete="CASCADE"), primary_key=True),
+    Column("sequence", BigInteger, nullable=False),
+    Column("opened", Time, nullable=False),  # by the station's clock
+    Column("erased", Time, nullable=False),
+    Column("admitted", Boolean, nullable=False),
+)
+
 publications = Table(
     "publications",
     metadata,

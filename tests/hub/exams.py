@@ -63,7 +63,13 @@ def photo(grades, model="gums", uncertain=False):
 def add_exam(store, patient="A17", *parts, days_ago=1, trusted=True, **fields):
     time = datetime.now(UTC) - timedelta(days=days_ago)
     moment = Moment(utc=time, clock_trusted=trusted, boot_id=None, monotonic_s=0)
-    fields = {"site": "school", "mode": "chairside", "simulated": False, "dentition": None} | fields
+    fields = {
+        "site": "school",
+        "mode": "chairside",
+        "simulated": False,
+        "dentition": None,
+        "opened": moment,
+    } | fields
     captures, contents = [], {}
     for number, (kind, result, files) in enumerate(parts or [reading()], 1):
         stored = {name.partition(".")[0]: StoredFile.of(f"{number:03}-{name}", files[name]) for name in files}
@@ -84,7 +90,6 @@ def add_exam(store, patient="A17", *parts, days_ago=1, trusted=True, **fields):
         station_id=store.station_id,
         sequence=store.next_sequence,
         patient=patient,
-        opened=moment,
         **fields,
     )
     store.begin(exam)

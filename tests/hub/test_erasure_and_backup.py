@@ -3,8 +3,10 @@ from types import SimpleNamespace
 
 import pytest
 
+from dentpi.cli import hub as commands
 from dentpi.errors import InputError
 from dentpi.findings.correction import Correction
+from dentpi.records import clock
 from dentpi.records.store import ExamStore
 from dentpi_hub.backup import back_up, restore
 from dentpi_hub.erasures import ErasedError
@@ -13,6 +15,7 @@ from hub.exams import add_exam, flip_a_bit, photo
 from hub.running import client, everything_in, hooks, running_hub, sync
 
 CODE = "ZQ-4471"
+UNSYNCHRONISED = {"clock_trusted": False}
 
 
 def on_disk(folder):
@@ -23,7 +26,10 @@ def test_an_erasure_leaves_nothing_anywhere_and_a_late_upload_does_not_undo_it(h
     station, late_store = hooks(tmp_path / "station"), ExamStore(tmp_path / "late")
     erased, other = add_exam(store, CODE, photo({11: "mild"})), add_exam(store, "B2")
     namesake = add_exam(store, "B2", site="clinic")
-    add_exam(late_store, CODE), add_exam(late_store, CODE, days_ago=-400, trusted=False)
+    (
+        add_exam(late_store, CODE),
+        add_exam(late_store, CODE, opened=clock.now().model_copy(update=UNSYNCHRONISED)),
+    )
     sync(store, hub.settings, station)
     with client(hub) as keeper:
         keeper.post(f"/api/exams/{erased}/grades", json={"mgi": {11: 2}}).raise_for_status()
@@ -41,6 +47,60 @@ def test_an_erasure_leaves_nothing_anywhere_and_a_late_upload_does_not_undo_it(h
     returned = add_exam(store, "B2", days_ago=-1)
     sync(store, hub.settings, station)
     assert hub.ids() == [namesake, returned]
+
+
+def test_an_undated_exam_under_an_erased_code_waits_on_its_station_for_a_decision(hub, store, tmp_path):
+    station, old = hooks(tmp_path / "station"), add_exam(store, CODE, trusted=False)
+    hub.erasures.erase("school", CODE, "test", even_if_unknown=True)
+    new = add_exam(store, CODE, opened=clock.now().model_copy(update=UNSYNCHRONISED))
+    refused = sync(store, hub.settings, station).refused
+    assert set(refused) == {old, new} == {entry.id for entry in store.entries("pending")}
+    assert "administrator" in refused[new]
+    assert (hub.ids(), CODE.encode() in everything_in(hub)) == ([], False)
+    with client(hub) as keeper, client(hub, hub.users.add("ana", "dentist")) as dentist:
+        assert "under an erased code" in dentist.get("/").text
+        assert f"/api/undated/{old}" in keeper.get("/stations").text
+        assert dentist.post(f"/api/undated/{old}", json={"admit": True}).status_code == 403
+        keeper.post(f"/api/undated/{old}", json={"admit": False}).raise_for_status()
+        keeper.post(f"/api/undated/{new}", json={"admit": True}).raise_for_status()
+        assert keeper.post(f"/api/undated/{new}", json={"admit": False}).status_code == 422
+    assert sync(store, hub.settings, station).refused == {}
+    [notice], _ = hub.erasures.compare([])
+    hub.erasures.apply(notice, "a reminder")
+    assert hub.ids() == [entry.id for entry in store.entries()] == [new]
+    hub.erasures.erase("school", CODE, "test")
+    assert hub.ids() == []
+
+
+def test_a_reminder_to_a_restored_hub_deletes_no_exam_that_may_be_new(store, tmp_path):
+    station = hooks(tmp_path / "station")
+    with running_hub(tmp_path) as hub:
+        back_up(hub, tmp_path / "backup")
+        hub.erasures.erase("school", CODE, "test", even_if_unknown=True)
+        sync(store, hub.settings, station)
+    add_exam(store, CODE)
+    unsure = add_exam(store, CODE, trusted=False)
+    restore(tmp_path / "backup", tmp_path / "new" / "hub")
+    shutil.copy(hub.settings.token_file, tmp_path / "new")
+    with running_hub(tmp_path / "new") as new:
+        sync(store, new.settings, station), sync(store, new.settings, station)
+        assert (new.ids(), [entry.id for entry in store.entries()]) == ([], [unsure])
+        new.erasures.decide(unsure, "test", admit=True)
+        sync(store, new.settings, station)
+        assert new.ids() == [unsure]
+
+
+def test_a_station_that_moves_to_another_hub_still_gets_its_erasures(store, tmp_path):
+    station = hooks(tmp_path / "station")
+    with running_hub(tmp_path) as first:
+        first.erasures.erase("school", "B2", "test", even_if_unknown=True)
+        sync(store, first.settings, station)
+    add_exam(store, CODE)
+    with running_hub(tmp_path / "other") as second:
+        assert sync(store, second.settings, station).problem is None
+        second.erasures.erase("school", CODE, "test")
+        sync(store, second.settings, station)
+    assert store.entries() == []
 
 
 def test_an_erasure_in_the_middle_of_an_upload_wins(hub, store, monkeypatch):
@@ -98,7 +158,7 @@ def test_after_a_restore_stations_resend_what_is_lacking_and_bring_erasures_back
     assert CODE.encode() not in on_disk(tmp_path / "backup")
 
 
-def test_a_lost_database_is_restored_over_its_files_with_no_station(store, tmp_path):
+def test_a_lost_database_is_restored_over_its_files_with_no_station(store, tmp_path, capsys):
     with running_hub(tmp_path) as hub:
         add_exam(store, CODE)
         sync(store, hub.settings)
@@ -113,6 +173,8 @@ def test_a_lost_database_is_restored_over_its_files_with_no_station(store, tmp_p
     with open_hub(hub.folder) as restored:
         assert [exam.id for exam in restored.archive] == [later]
         assert CODE.encode() not in everything_in(SimpleNamespace(**vars(restored), folder=hub.folder))
+    commands.exams(hub.folder)
+    assert str(later) in capsys.readouterr().out
 
 
 def test_a_backup_keeps_its_sound_copy_and_overwrites_nothing_else(store, tmp_path):

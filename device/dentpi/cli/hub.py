@@ -7,6 +7,7 @@ from contextlib import AbstractContextManager
 from enum import StrEnum
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
+from uuid import UUID
 
 import typer
 
@@ -140,6 +141,27 @@ def erase(
 
 
 @app.command()
+def undated(
+    data_dir: DataDir,
+    admit: Annotated[UUID | None, typer.Option(help="Take this exam as a new visit.")] = None,
+    erase: Annotated[UUID | None, typer.Option(help="Erase this exam for good.")] = None,
+) -> None:
+    """List the exams under an erased code that have no trusted date, or decide on one."""
+    from dentpi_hub.audit import COMMAND_LINE
+
+    with _opened(data_dir) as hub:
+        if admit:
+            hub.erasures.decide(admit, COMMAND_LINE, admit=True)
+        if erase:
+            hub.erasures.decide(erase, COMMAND_LINE, admit=False)
+        for each in hub.erasures.undated():
+            print(
+                f"{each.exam_id}  {each.station or '-'}, exam {each.sequence}  "
+                f"begun {each.opened:%Y-%m-%d %H:%M}?  code erased {each.erased:%Y-%m-%d %H:%M} UTC"
+            )
+
+
+@app.command()
 def backup(folder: Path, data_dir: DataDir) -> None:
     """Back the hub up while it runs. An earlier backup in the folder is brought up to date."""
     from dentpi_hub.backup import back_up
@@ -241,8 +263,8 @@ def print_exams(exams: Iterable["ExamSummary"], column: str, *, as_json: bool) -
     for exam in exams:
         line = (
             f"{exam.id}  {exam.opened:%Y-%m-%d %H:%M}{' ' if exam.clock_trusted else '?'}  "
-            f"{getattr(exam, column):10}  {exam.photos:6}  {exam.readings:8}  {exam.patient}"
-            f"{'  (simulated)' if exam.simulated else ''}"
+            f"{getattr(exam, column) or '-':10}  {exam.photos:6}  {exam.readings:8}  {exam.patient}"
+            f"{'  (simulated)' * exam.simulated}{'  (void)' * getattr(exam, 'voided', False)}"
         )
         print(exam.model_dump_json() if as_json else line)
 

@@ -8,6 +8,7 @@ from uuid import UUID
 
 import dentpi
 from dentpi.errors import DentpiError
+from dentpi.records import clock
 from dentpi.records.exam_folder import DamageError
 from dentpi.records.machine import uses_inherited_token
 from dentpi.records.store import ExamStore, UnknownExamError
@@ -48,6 +49,7 @@ class Courier:
             health=self._hooks.health(),
             pending=len(self.holdings.to_send()),
             refused=refused,
+            ages_s=self._ages_s(refused),
             damaged=len(self._store.damage),
             free_mb=self._store.free_mb(),
             model_problems=self.models.problems,
@@ -98,6 +100,15 @@ class Courier:
             if copied < len(due):
                 problems.append(f"{len(due) - copied} exams are damaged, and were set aside: check the card")
             return StickResult(receipts=receipts, copied=copied, problems=tuple(problems))
+
+    def _ages_s(self, exam_ids: tuple[UUID, ...]) -> dict[UUID, float]:
+        ages_s, now = {}, clock.now()
+        for exam_id in exam_ids:
+            with suppress(UnknownExamError, DamageError):
+                opened = self._store.exam(exam_id).opened
+                if now.boot_id and opened.boot_id == now.boot_id:
+                    ages_s[exam_id] = now.monotonic_s - opened.monotonic_s
+        return ages_s
 
     def _is_settled(self, exam_id: UUID) -> bool:
         """The stick's copy of an exam that has since rotted on the card may be the only good one."""

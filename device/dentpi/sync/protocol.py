@@ -56,6 +56,7 @@ class Report(Record):
     health: Health
     pending: Count
     refused: tuple[UUID, ...] = Field(max_length=MAX_HELD)
+    ages_s: dict[UUID, float] = Field(default_factory=dict)  # of refused exams begun since the boot
     damaged: Count
     free_mb: Count
     model_problems: dict[Sha256, str]

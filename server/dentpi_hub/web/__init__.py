@@ -9,7 +9,7 @@ from sqlalchemy.exc import SQLAlchemyError
 from dentpi.records.store import UnknownExamError
 from dentpi.webcore.app import base_app, templates_of
 from dentpi.webcore.serving import WebSettings
-from dentpi_hub.erasures import ErasedError
+from dentpi_hub.erasures import ErasedError, UndatedError
 from dentpi_hub.hub import Hub
 from dentpi_hub.intake import MAX_FILE_BYTES, ConflictError, GarbledError, NotOfferedError, TooLargeError
 from dentpi_hub.stations import UnknownTokenError
@@ -26,6 +26,7 @@ _STATUSES = {
     UnknownExamError: 404,
     NotOfferedError: 404,
     ConflictError: 409,
+    UndatedError: 409,
     ErasedError: 410,
     TooLargeError: 413,
 }

@@ -30,6 +30,10 @@ class _Erase(BaseModel):
     confirm: Code  # the code, typed again
 
 
+class _Decision(BaseModel):
+    admit: bool
+
+
 class _Pin(BaseModel):
     site: Code
     pinned: bool = True
@@ -72,6 +76,10 @@ def command_routes(hub: Hub, access: Access) -> APIRouter:
         if person.confirm != person.patient:
             raise InputError("That is not this person's code: type it again to erase them")
         return {"exams": hub.erasures.erase(person.site, person.patient, user.name)}
+
+    @router.post("/undated/{exam_id}", status_code=204)
+    def decide(exam_id: UUID, decision: _Decision, user: Annotated[User, admin]) -> None:
+        hub.erasures.decide(exam_id, user.name, admit=decision.admit)
 
     @router.post("/publications/{number}/withdraw", status_code=204)
     def withdraw(number: int, user: Annotated[User, admin]) -> None:

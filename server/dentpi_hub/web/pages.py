@@ -38,7 +38,8 @@ def page_routes(hub: Hub, access: Access, templates: Jinja2Templates) -> APIRout
         request: Request, user: Annotated[User, viewer], rank: Place = 0, after: Place = 0
     ) -> Response:
         found = hub.archive.worklist(PAGE_LENGTH + 1, rank or 0, after or 0)
-        return page(request, user, "worklist", exams=found[:PAGE_LENGTH], more=len(found) > PAGE_LENGTH)
+        more, undated = len(found) > PAGE_LENGTH, hub.erasures.undated()
+        return page(request, user, "worklist", exams=found[:PAGE_LENGTH], more=more, undated=undated)
 
     @router.get("/exams")
     def exams(
@@ -117,7 +118,15 @@ def page_routes(hub: Hub, access: Access, templates: Jinja2Templates) -> APIRout
     @router.get("/stations")
     def stations(request: Request, user: Annotated[User, viewer]) -> Response:
         published, pins = hub.publications.all(), hub.publications.pins()
-        return page(request, user, "stations", stations=hub.stations.all(), publications=published, pins=pins)
+        return page(
+            request,
+            user,
+            "stations",
+            stations=hub.stations.all(),
+            publications=published,
+            pins=pins,
+            undated=hub.erasures.undated(),
+        )
 
     @router.get("/audit")
     def audit(

@@ -139,3 +139,15 @@ def upgrade() -> None:
         sa.ForeignKeyConstraint(["exam_id"], ["exams.id"], name="fk_grades_exam_id", ondelete="CASCADE"),
         sa.PrimaryKeyConstraint("exam_id", "dentist", "tooth", name="pk_grades"),
     )
+    op.create_table(
+        "undated",
+        sa.Column("exam_id", sa.Uuid(), nullable=False),
+        sa.Column("sequence", sa.BigInteger(), nullable=False),
+        sa.Column("opened", sa.DateTime(timezone=True), nullable=False),
+        sa.Column("erased", sa.DateTime(timezone=True), nullable=False),
+        sa.Column("admitted", sa.Boolean(), nullable=False),
+        sa.ForeignKeyConstraint(
+            ["exam_id"], ["uploads.exam_id"], name="fk_undated_exam_id", ondelete="CASCADE"
+        ),
+        sa.PrimaryKeyConstraint("exam_id", name="pk_undated"),
+    )
