@@ -22,12 +22,22 @@ mouth, glow = cache(render_mouth), cache(render_glow)
 
 @contextmanager
 def running_station(
-    folder, options=None, *, scene=lambda _: mouth(0), by_hand=False, real_time=False, now=time.monotonic
+    folder,
+    options=None,
+    *,
+    scene=lambda _: mouth(0),
+    by_hand=False,
+    real_time=False,
+    now=time.monotonic,
+    absent=(),
 ):
     """`by_hand` leaves the probe for the test to move, as a real operator must."""
     config = load_config(None, {"data_dir": folder, "web.port": 0} | (options or {}))
     bench = Bench(real_time=real_time)
     world = Simulation(SimulatedCamera(scene, lambda _: glow(0)), bench)
+    world.camera.plugged = "camera" not in absent
+    if "spectrometer" in absent:
+        bench.spectrometer.unplug()
     with open_station(config, world) as station:
         if by_hand:
             station = replace(station, readings=Readings(station.readings.probe, OperatorsHand()))

@@ -1,3 +1,5 @@
+from concurrent.futures import ThreadPoolExecutor
+
 import pytest
 
 from end_to_end.processes import eventually
@@ -42,6 +44,20 @@ def test_no_sleeve_or_baseline_passes_from_one_patient_to_another(station, chang
     assert touch(station, earlier, 11, "sound")["finding"]["usable"]
 
 
+def test_a_waiting_reading_takes_no_mark_and_no_tooth_of_the_next_patient(tmp_path):
+    with (
+        running_station(tmp_path, {"probe.contact_timeout_s": 50}, by_hand=True, real_time=True) as station,
+        ThreadPoolExecutor() as background,
+    ):
+        api, exam = station.api, begin(station.api)
+        waiting = background.submit(probe, api, exam)
+        eventually(lambda: api.get("/status").json()["probe"]["progress"] == "touch the tooth")
+        assert api.put(f"{exam}/teeth/11/mark", json={"mark": "filled"}).status_code == 409
+        begin(api, "B2")
+        station.bench.touch_tooth(11, patient="B2")
+        assert (waiting.result().status_code, api.get(exam).json()["captures"]) == (409, [])
+
+
 def test_no_calibration_no_reading(station):
     exam = begin(station.api)
     station.api.post("/probe/recalibrate").raise_for_status()
@@ -83,6 +99,21 @@ def test_an_unplugged_spectrometer_leaves_the_camera_usable(station):
     assert api.post(f"{exam}/photo").json()["finding"]["teeth"]
     station.bench.spectrometer.plug_in()
     eventually(lambda: api.get("/status").json()["probe"]["connected"])
+
+
+@pytest.mark.parametrize(("absent", "statuses"), [("camera", [503, 200]), ("spectrometer", [200, 503])])
+def test_a_device_absent_from_the_start_leaves_the_other_usable(tmp_path, absent, statuses):
+    with running_station(tmp_path, absent=[absent]) as station:
+        api, exam = station.api, begin(station.api)
+        assert api.get("/status").json()["ready"]
+        answers = [api.post(f"{exam}/photo"), probe(api, exam)]
+        assert [answer.status_code for answer in answers] == statuses
+        assert absent in answers[statuses.index(503)].json()["detail"].lower()
+        station.world.camera.plugged = True
+        if absent == "spectrometer":
+            station.bench.spectrometer.plug_in()
+        eventually(lambda: api.get("/status").json()["probe"]["connected"])
+        assert (api.post(f"{exam}/photo") if absent == "camera" else probe(api, exam)).is_success
 
 
 def test_a_failing_camera_leaves_the_probe_usable(tmp_path):

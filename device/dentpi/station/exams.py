@@ -97,6 +97,9 @@ class Exams:
 
         return self._in_turn(amended)
 
+    def is_capturing(self, exam_id: UUID) -> bool:
+        return any(not capture.done() for capture in self._under_way.get(exam_id, ()))
+
     def idle_for(self, seconds: float) -> list[UUID]:
         """Open exams that nobody has touched that long; a start of the station counts as a touch."""
         since_s = time.monotonic() - seconds

@@ -81,6 +81,7 @@ class Readings:
     def expect(self, exam_id: UUID) -> None:
         """Ask for a fresh sleeve before it touches anyone else. If the probe is busy, `take` will ask."""
         if self._exam_id not in (None, exam_id):
+            self.probe.cancel_unless_touching()  # or it would take this person's tooth for the last one's
             self.release(self._exam_id)
 
     def release(self, exam_id: UUID | None) -> None:

@@ -137,6 +137,8 @@ class Station:
                 raise WrongStateError(
                     f"A {mark} tooth gets no verdict: undo the readings of tooth {tooth} first"
                 )
+            if mark and self.exams.is_capturing(exam_id):  # it may be a reading of this tooth
+                raise WrongStateError("A capture is under way: wait for it, then mark the tooth")
             return {"marks": _with(exam.marks, tooth, mark)}
 
         return self.exams.amend(exam_id, marked)

@@ -28,6 +28,7 @@ from dentpi.station.probe.teaching import Teaching
 from dentpi.station.probe.upkeep import Upkeep
 
 LIVE_POINTS = 144
+_AWAITING_TOUCH = "touch the tooth"
 LIFTED_SCANS = 2  # in the air, one after the other
 
 
@@ -74,6 +75,11 @@ class Probe:
 
     def cancel(self) -> None:
         self._cancelled.set()
+
+    def cancel_unless_touching(self) -> None:
+        """Stop a reading that still waits for its tooth."""
+        if self._progress == _AWAITING_TOUCH:
+            self.cancel()
 
     @property
     def stuck_s(self) -> float:
@@ -225,7 +231,7 @@ class Probe:
 
             def on_scan(counts: Floats, contact: bool) -> None:
                 self._show(calibration, counts, contact)
-                self._report("hold still" if contact else "touch the tooth")
+                self._report("hold still" if contact else _AWAITING_TOUCH)
 
             self._guide.sleeve_touches_patient()
             capture = measure_spot(
