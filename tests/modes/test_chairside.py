@@ -93,13 +93,42 @@ def test_the_chart_waits_for_lift_off_while_the_tone_follows(page, tmp_path):
         expect(page.locator("#meter")).to_contain_text("peak")
         assert spots(station, exam) == [17]
 
+        station.world.hand.hold("sound")
+        pedal(page, "Space", "Lift the probe")
+        press(page, "Finish")
+        eventually(lambda: station.inside.status().probe.busy is None)
+        expect(page.locator("#notice")).to_contain_text("is saved")
+
+
+def scan(page, code):
+    page.evaluate(
+        "code => [...code, 'Enter']"
+        ".map(key => new KeyboardEvent('keydown', {key, bubbles: true, cancelable: true}))"
+        ".forEach(event => document.body.dispatchEvent(event))",
+        code,
+    )
+
+
+def test_another_patients_code_takes_the_exam_off_the_screen(page, station):
+    exam = open_page(page, station, "A 17")
+    scan(page, "A 17")
+    pedal(page, "ArrowRight", "16")
+    scan(page, "F 2")
+    expect(page.get_by_label("Patient code")).to_have_value("F 2")
+    page.keyboard.press("Enter")
+    expect(page.locator("#patient")).to_have_text("F 2")
+    assert (spots(station, exam), station.api.get(exam).json()["marks"]) == ([], {})
+
 
 def test_an_idle_page_locks_until_the_code_is_confirmed(page, tmp_path):
     with running_station(tmp_path) as station:
         page.clock.install()
         exam = open_page(page, station)
+        press(page, "Summary")
+        page.get_by_label("Note").press_sequentially("half a note")
         page.clock.fast_forward("06:00")
         expect(page.locator("#patient")).to_be_empty()
+        eventually(lambda: station.api.get(exam).json()["note"] == "half a note")
         for code, where, shown in (("A18", "dialog", "not this exam's code"), ("A17", "#patient", "A17")):
             page.get_by_label("Scan or type").fill(code)
             page.keyboard.press("Enter")

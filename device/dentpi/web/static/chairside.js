@@ -3,6 +3,7 @@ import { byId, chip, fill, html, note, notify, table } from "./dom.js";
 import "./photo_pane.js";
 import "./probe_pane.js";
 import { askForCode, enter, resume, resumeAfterReload } from "./resuming.js";
+import { asCode } from "./scanning.js";
 import "./setup_view.js";
 import "./summary_view.js";
 import { busyWith, refresh, state, update, watch } from "./state.js";
@@ -12,7 +13,7 @@ const STATES = { open: ["info", "open"], pending: ["warn", "to send"], sent: ["g
 const tabs = [...document.querySelectorAll("nav [data-view]")];
 
 byId("begin").addEventListener("submit", busyWith("beginning", async () => {
-  const patient = byId("code").value.normalize().trim().replace(/\s+/g, " ");
+  const patient = asCode(byId("code").value);
   const open = (await call("GET", "/api/exams?state=open"))
     .find((entry) => entry.patient === patient && entry.simulated === state.status.simulated);
   if (open) await resume(open.id, patient);

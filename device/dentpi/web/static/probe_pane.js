@@ -4,6 +4,7 @@ import { advance, keepGuideIn, stopProbe } from "./guide.js";
 import { meter, plotSize } from "./live.js";
 import { SURFACES, readingsOf, surfacesOf, toothName } from "./marks.js";
 import { mark, measure, readingAtSpot, select, skip, undo, wantsBaseline } from "./round.js";
+import { SCANNER_GAP_MS } from "./scanning.js";
 import { change, command, state, watch } from "./state.js";
 import { drawChart, legend } from "./tooth_chart.js";
 
@@ -83,10 +84,10 @@ const KEYS = {
 };
 let tabbing = false; // someone who moves by Tab expects Space to press the button in focus
 let lastKey;
-const SCANNER_GAP_MS = 40; // a barcode scanner types faster than any person
 
 addEventListener("pointerdown", () => (tabbing = false));
 addEventListener("keydown", (event) => {
+  if (event.defaultPrevented) return (lastKey = event); // part of a scanned code
   if (event.key === "Tab") tabbing = true;
   const isTyping = event.target.matches("input, textarea") || (tabbing && event.target.matches("select"));
   if (!byId("probe").offsetParent || isTyping || event.ctrlKey || event.metaKey || event.altKey) return;

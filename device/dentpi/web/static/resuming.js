@@ -16,6 +16,8 @@ function remember() {
 
 export async function enter(exam) {
   activeAt = Date.now();
+  byId("note").blur(); // saves what was being typed, while the exam is still its own
+  if (state.reading) call("POST", "/api/probe/cancel").catch(() => {}); // the next tooth may be someone else's
   update({ exam, view: exam ? "probe" : "start" });
   remember();
   if (exam) document.activeElement.blur();

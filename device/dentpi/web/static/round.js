@@ -42,14 +42,21 @@ function goOn(last = null) {
 export const readingAtSpot = ({ exam, tooth, surface }) =>
   readingsOf(exam).findLast((reading) => reading.tooth === tooth && reading.surface === surface);
 
-async function awaitLiftOff() {
-  while (!(await call("POST", "/api/probe/lift-off")).lifted) announce("none");
-}
+/** A failure must be heard, or the operator goes on to the next tooth while the chart stays. */
+export const measure = busyWith("reading", () => {
+  const { id } = state.exam, isLeft = () => state.exam?.id !== id;
+  return readSpot(isLeft).catch((error) => {
+    if (isLeft()) return;
+    announce("none");
+    throw error;
+  });
+});
 
-export const measure = busyWith("reading", async () => {
+async function readSpot(isLeft) {
   const { tooth, surface } = state, baseline = wantsBaseline();
   showLive();
   const reading = await change("POST", baseline ? "baseline" : "probe", { tooth, surface });
+  if (isLeft()) return;
   done.push({ tooth, surface, capture: reading.id });
   announce(markOf(reading).tone);
   update({ last: reading.id });
@@ -57,17 +64,19 @@ export const measure = busyWith("reading", async () => {
   const wasLastSoundSpot = baseline && (await call("GET", "/api/status")).probe.baseline_spots_wanted === 0;
   try {
     update({ lifting: true });
-    await awaitLiftOff();
+    while (!isLeft() && !(await call("POST", "/api/probe/lift-off")).lifted) announce("none");
   } finally {
     state.lifting = false;
   }
+  if (isLeft()) return;
   const nextSoundSpot = baseline && soundSpots()[soundSpots().indexOf(tooth) + 1];
   if (wasLastSoundSpot || nextSoundSpot) select(wasLastSoundSpot ? firstUnread() : nextSoundSpot, surface, { last: reading.id });
   else goOn(reading.id);
-});
+}
 
 export function skip() {
   done.push({ tooth: state.tooth, surface: state.surface });
+  announce("info");
   goOn();
 }
 
