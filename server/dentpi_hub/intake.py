@@ -12,7 +12,7 @@ from sqlalchemy.exc import IntegrityError
 
 from dentpi.errors import DentpiError, InputError
 from dentpi.findings.exam import FORMAT_VERSION, MANIFEST, Exam, FormatVersion, Receipt
-from dentpi.findings.outcome import Outcome
+from dentpi.findings.outcome import Outcome, is_sealed_void
 from dentpi.records.exam_folder import sha256
 from dentpi.sync.parcels import MAX_EXAM_BYTES
 from dentpi.sync.protocol import Standing
@@ -102,12 +102,12 @@ class Intake:
                 )
 
     def _list(self, exam: Exam) -> None:
-        outcome = Outcome.of(exam)
+        outcome, is_void = Outcome.of(exam), is_sealed_void(exam)
         row = dict(exam.summary()) | {
             "received": datetime.now(UTC),
             "outcome": outcome.model_dump_json(exclude_defaults=True),
-            "voided": False,
-            "waiting": True,
+            "voided": is_void,
+            "waiting": not is_void,
             "rank": rank_of(outcome),
             "graders": 0 if teeth_to_grade(exam) else None,
         }

@@ -1,4 +1,5 @@
 import csv
+from uuid import uuid4
 
 import pytest
 from statsmodels.stats.proportion import proportion_confint
@@ -113,6 +114,29 @@ def test_simulated_exams_leave_only_when_asked_for_and_say_so(run, store, tmp_pa
     assert {
         row["simulated"] for name in ("people", "teeth") for row in table(tmp_path / "out" / f"{name}.csv")
     } == {"1"}
+
+
+def test_an_exam_voided_on_its_station_does_not_double_the_next_try(run, store, tmp_path):
+    done = store.exam(add_exam(store, "A1"))
+    for changes in ({"mode": "headless", "note": "Voided"}, {}, {"patient": "A2", "note": "an abscess"}):
+        empty = {"id": uuid4(), "sequence": store.next_sequence, "captures": (), "sealed": None}
+        store.begin(done.model_copy(update=empty | changes))
+        store.seal(empty["id"], done.opened, incomplete=True)
+    with running_hub(tmp_path) as hub:
+        sync(store, hub.settings)
+        assert sorted(exam.patient for exam in hub.archive.worklist(9)) == ["A1", "A2"]
+    for name in ("hub", "station"):
+        done = run("export", "survey", "--data-dir", tmp_path / name, "--out", tmp_path / f"from-{name}")
+        assert "2 examined, 0 missing, 0 doubled" in done.output
+
+
+def test_an_absent_pupil_is_not_given_the_exam_of_another_site(run, store, tmp_path):
+    add_exam(store, "1"), add_exam(store, "1", site="clinic"), add_exam(store, "2", site="clinic")
+    (roster := tmp_path / "roster.csv").write_text("code\n1\n2\n")
+    command = ("export", "survey", "--data-dir", tmp_path / "station", "--roster", roster)
+    with pytest.raises(InputError, match="clinic and school"):
+        run(*command, "--out", tmp_path / "out")
+    assert "1 examined, 1 missing" in run(*command, "--out", tmp_path / "out", "--site", "school").output
 
 
 def test_the_stick_command_serves_a_stopped_station(run, store, tmp_path):

@@ -59,6 +59,8 @@ def export_survey(
                 yield from _tooth_rows(held, outcome)
 
         write_csv(folder / "teeth.csv", list(TABLES["teeth.csv"]), teeth())
+        if not by_site:
+            _refuse_shared_codes(people.values())
         codes = [(person.status(has_roster=bool(roster)), person) for _, person in sorted(people.items())]
         tables = {
             "people.csv": [
@@ -86,6 +88,16 @@ def wilson_interval(affected: int, judged: int) -> tuple[float, float]:
     centre = (affected + Z_95**2 / 2) / (judged + Z_95**2)
     half = Z_95 * math.sqrt(affected * (judged - affected) / judged + Z_95**2 / 4) / (judged + Z_95**2)
     return max(0.0, centre - half), min(1.0, centre + half)
+
+
+def _refuse_shared_codes(people: Iterable[_Person]) -> None:
+    """Where sites share codes, an absent person would be given another site's exam."""
+    for person in people:
+        if len(sites := {_key(str(exam["site"])) for exam in person.exams}) > 1:
+            raise InputError(
+                f"The code {person.exams[0]['code']} is used at {' and '.join(sorted(sites))}: "
+                "give --site, or add a site column to the roster"
+            )
 
 
 def _key(code: str) -> str:

@@ -103,6 +103,12 @@ class Outcome(Record):
         return _worst(order, {*judged, "cannot judge" if is_doubtful else None})
 
 
+def is_sealed_void(exam: Exam) -> bool:
+    """Voided on its station, or abandoned with nothing in it. A headless station's note only says so."""
+    has_note = bool(exam.note) and exam.mode != "headless"
+    return exam.incomplete and not (exam.captures or exam.marks or exam.own_gums or has_note)
+
+
 def chosen_photo(exam: Exam) -> PhotoCapture | None:
     """The best in white light, which alone shows the gums; else the last."""
     return exam.best_photo("white") or next((c for c in reversed(exam.captures) if c.kind == "photo"), None)

@@ -8,6 +8,7 @@ from pathlib import Path
 
 from dentpi.errors import InputError
 from dentpi.findings.exam import Exam, ExamSummary, StoredFile
+from dentpi.findings.outcome import is_sealed_void
 from dentpi.records.exam_folder import read_file, read_manifest
 from dentpi.records.layout import Layout
 
@@ -41,4 +42,5 @@ def station_exams(data_dir: Path, selection: Selection) -> Iterator[HeldExam]:
     for entry in entries:
         if entry.state != "open" and selection.takes(entry):
             folder = layout.sealed / str(entry.id)
-            yield HeldExam(read_manifest(folder)[0], partial(read_file, folder))
+            if not is_sealed_void(exam := read_manifest(folder)[0]):
+                yield HeldExam(exam, partial(read_file, folder))
