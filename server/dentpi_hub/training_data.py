@@ -18,6 +18,7 @@ class Exported:
     photos: int = 0
     teeth: int = 0
     readings: int = 0
+    has_simulated_photos: bool = False
 
 
 def export_training_data(hub: Hub, out: Path, selection: Selection) -> Exported:
@@ -31,9 +32,9 @@ def export_training_data(hub: Hub, out: Path, selection: Selection) -> Exported:
             if agreed and photo:
                 name = f"{held.exam.id}.png"
                 (gums / name).write_bytes(held.read(photo.files["mouth"]))
-                rows += [
-                    {"photo": name, "person": person, "tooth": fdi, "mgi": mgi} for fdi, mgi in agreed.items()
-                ]
+                about = {"photo": name, "person": person, "simulated": int(held.exam.simulated)}
+                rows += [about | {"tooth": fdi, "mgi": mgi} for fdi, mgi in agreed.items()]
+                done.has_simulated_photos |= held.exam.simulated
                 done.photos += 1
             done.readings += _write_readings(held, person, Examples(folder / "rules"))
         if not (rows or done.readings):
@@ -41,7 +42,7 @@ def export_training_data(hub: Hub, out: Path, selection: Selection) -> Exported:
                 "No photo is graded and no reading labelled: grade some at the hub, "
                 "or add --simulated if the exams are simulated"
             )
-        write_csv(gums / "grades.csv", ("photo", "person", "tooth", "mgi"), rows)
+        write_csv(gums / "grades.csv", ("photo", "person", "tooth", "mgi", "simulated"), rows)
     done.teeth = len(rows)
     return done
 

@@ -47,7 +47,9 @@ def test_round_the_whole_loop(run, tmp_path):
                     dentist.post(f"/api/exams/{exam_id}/grades", json={"mgi": mgi}).raise_for_status()
             with pytest.raises(InputError, match="--simulated"):
                 run("export", "training", *at_hub, "--out", data)
-            run("export", "training", *at_hub, "--out", data, "--simulated")
+            exported = run("export", "training", *at_hub, "--out", data, "--simulated")
+            assert "--evidence simulated" in exported.output
+            assert "Exams copied: 0" in run("stick", tmp_path, "--data-dir", tmp_path / "station").output
             assert list(Examples(data / "rules").samples().labels) == ["sound"]
             dentpi(
                 "train",

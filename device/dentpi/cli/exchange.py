@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, closing, contextmanager
 from datetime import datetime
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -151,7 +151,9 @@ def training(
         hub.audit.note(COMMAND_LINE, "export training")
         done = export_training_data(hub, out, Selection(site, simulated=simulated))
     if done.photos:
-        print(f"{done.teeth} teeth in {done.photos} photos: dentpi train gums {out / 'gums'} --out BUNDLE")
+        command = f"dentpi train gums {out / 'gums'} --out BUNDLE"
+        evidence = " --evidence simulated" * done.has_simulated_photos
+        print(f"{done.teeth} teeth in {done.photos} photos: {command}{evidence}")
     if done.readings:
         print(f"{done.readings} labelled readings: dentpi train rules {out / 'rules'} --out RULES")
 
@@ -197,11 +199,21 @@ def stick(
     hub_token_file: Annotated[Path | None, typer.Option(help="Holds this station's hub token.")] = None,
 ) -> None:
     """On a station: take the hub's receipts from a USB stick, and copy unsent exams to it."""
+    from dentpi.records.lock import FolderInUseError
     from dentpi.station.config import load_config
+    from dentpi.sync.stick import StickResult
     from dentpi.sync.stopped_station import exchange_with_stick
+    from dentpi.web.client import StationClient
 
     config = load_config(config_file, {"data_dir": data_dir, "hub.token_file": hub_token_file})
-    result = exchange_with_stick(mount_point, config.data_dir, config.hub, site=config.site, mode=config.mode)
+    try:
+        result = exchange_with_stick(
+            mount_point, config.data_dir, config.hub, site=config.site, mode=config.mode
+        )
+    except FolderInUseError:
+        with closing(StationClient(config.data_dir)) as station:
+            answer = station.call("POST", "/stick", {"folder": str(mount_point.absolute())})
+        result = StickResult.model_validate(answer)
     print(f"Receipts taken: {result.receipts}. Exams copied: {result.copied}. Take the stick to the hub.")
     fail_on(result.problems)
 
