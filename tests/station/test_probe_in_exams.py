@@ -2,6 +2,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
+from dentpi.sim.optics import Enamel
 from end_to_end.processes import eventually
 from station.running import begin, probe, running_station
 
@@ -75,7 +76,9 @@ def test_from_a_baseline_by_labels_to_rules_of_its_own(station):
     assert finding["verdict"] is None and finding["rise"]["shown"] > 0
     for tooth in (10 * quadrant + position for quadrant in range(1, 5) for position in range(1, 9)):
         label = "carious" if tooth % 2 else "sound"
-        reading = touch(station, exam, tooth, label)
+        # Plain lesions: with faint ones, whether 32 teeth beat chance would turn on how the folds fall.
+        station.bench.touch(Enamel(lesion=0.6 * (label == "carious")))
+        reading = probe(api, exam, tooth).raise_for_status().json()
         api.post(f"{exam}/captures/{reading['id']}/label", json={"label": label}).raise_for_status()
     assert api.get(exam).json()["labels"][reading["id"]] == "sound"
     assert api.get("/probe/rules").json()["labelled_teeth"] == {"sound": 16, "stained": 0, "carious": 16}
