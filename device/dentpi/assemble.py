@@ -2,7 +2,7 @@
 
 import subprocess
 from collections.abc import Callable, Iterator
-from contextlib import ExitStack, closing, contextmanager
+from contextlib import ExitStack, closing, contextmanager, suppress
 from pathlib import Path
 
 from dentpi.errors import DentpiError, InputError
@@ -19,6 +19,7 @@ from dentpi.sim.simulation import Simulation
 from dentpi.station.config import Config
 from dentpi.station.exams import Exams
 from dentpi.station.headless.run import Headless, Surroundings
+from dentpi.station.headless.signals import EVENTS
 from dentpi.station.headless.stick import mounted_stick
 from dentpi.station.hub_hooks import hub_hooks
 from dentpi.station.kiosk.visit import Kiosk
@@ -29,7 +30,7 @@ from dentpi.station.routine import repeating
 from dentpi.station.station import Station
 from dentpi.sync.uploader import Uploader
 
-__all__ = ["Simulation", "open_headless", "open_kiosk", "open_station"]
+__all__ = ["Simulation", "open_headless", "open_kiosk", "open_station", "sound_failed_start"]
 
 CAMERA_RETRY_S = 5.0
 
@@ -103,6 +104,12 @@ def open_headless(station: Station, simulation: Simulation | None = None) -> Ite
             scanner = stack.enter_context(closing(Scanner(device, headless.scanned)))
         stack.enter_context(repeating(headless.refresh, every_s=1))
         yield headless
+
+
+def sound_failed_start(config: Config) -> None:
+    """With no screen, only the buzzer can tell. If it is what failed, there is nothing to add."""
+    with suppress(DentpiError), closing(Panel(config.headless)) as panel:
+        panel.play(EVENTS["no_start"].rhythm)
 
 
 def _power_off() -> None:

@@ -4,8 +4,10 @@ from contextlib import closing, contextmanager
 
 import pytest
 from gpiozero.pins.mock import MockFactory
+from typer.testing import CliRunner
 
 from dentpi.assemble import open_headless
+from dentpi.cli.main import app
 from dentpi.errors import DentpiError, InputError
 from dentpi.hardware.panel import Panel, PanelSettings
 from dentpi.sim.operator import SimulatedButton, SimulatedScanner
@@ -86,6 +88,8 @@ def test_void_withdraws_labels_and_its_number_is_never_reused(tmp_path):
         worker.does("press", "double", "press")
         [exam], inside = worker.exams(), worker.station.inside
         inside.label(exam.id, exam.captures[0].id, "carious")
+        assert worker.does("long_hold", "double", "long_hold") == ["void_asked", "skipped", "void_asked"]
+        assert worker.exams()[0].captures == exam.captures
         assert worker.does("long_hold") == ["voided"]
         assert (worker.exams()[0].captures, inside.readings.probe.label_counts()["carious"]) == ((), 0)
         worker.does("press", "double")
@@ -159,7 +163,7 @@ def test_calibrate_copy_and_shut_down(tmp_path):
         assert worker.does("double", "press", "press") == ["ready"] * 3
         after = worker.station.inside.status()
         assert after.camera.calibration and after.probe.calibration not in (None, before.probe.calibration)
-        assert worker.does("press", "long_hold", "hold") == ["begun", "voided", "no_stick"]
+        assert worker.does("press", "long_hold", "long_hold", "hold")[2:] == ["voided", "no_stick"]
         world.stick = tmp_path / "stick"
         world.stick.mkdir()
         assert worker.does("hold", "long_hold", "press") == ["copied", "goodbye", "refused"]
@@ -199,6 +203,15 @@ def test_the_scanner_and_the_button_through_their_drivers(tmp_path):
             scanner.scan("K7q/2-X")
             eventually(lambda: headless.state == "photo")
         assert [entry["patient"] for entry in station.api.get("/exams").json()] == ["K7q/2-X"]
+
+
+def test_a_failed_start_is_heard(tmp_path, monkeypatch):
+    monkeypatch.setattr("gpiozero.Device.pin_factory", pins := MockFactory())
+    (config := tmp_path / "station.toml").write_text('mode = "headless"\n[headless]\nbeat_s = 0.001')
+    (taken := tmp_path / "data").write_text("a file, where the data folder should be")
+    result = CliRunner().invoke(app, ["run", "--config", config, "--data-dir", taken, "--port", "0"])
+    assert result.exit_code in (1, 2)
+    assert sum(state.state for state in pins.pin(PanelSettings().buzzer_pin).states) == 3
 
 
 def test_every_signal_is_its_own():

@@ -94,7 +94,7 @@ def run(
     ] = None,
 ) -> None:
     """Run the station: its devices, its API, and its page or its button."""
-    from dentpi.assemble import Simulation
+    from dentpi.assemble import Simulation, sound_failed_start
     from dentpi.cli.running import explain_failure, running
     from dentpi.records.lock import FolderInUseError
     from dentpi.station.config import load_config
@@ -106,7 +106,8 @@ def run(
     if photos and not simulate:
         raise InputError("--photos feeds the simulated camera: add --simulate, or leave it out")
     options = {"data_dir": data_dir, "mode": mode, "web.port": port}
-    web = load_config(None, {"web.port": port}).web
+    config = load_config(None, {"web.port": port})  # until the file is read
+    web = config.web
     start_logging()
     with stop_signals() as wait, ExitStack() as stack:
         try:
@@ -116,6 +117,8 @@ def run(
             up = stack.enter_context(running(config.model_copy(update={"web": web}), world))
         except (DentpiError, OSError) as error:
             exit_status = exit_status_after_reporting(error)
+            if config.mode == "headless" and not simulate and not isinstance(error, FolderInUseError):
+                sound_failed_start(config)
             if explain_for is None:
                 explain_for = 0 if isinstance(error, InputError | FolderInUseError) else EXPLAIN_FOR_S
             if explain_for and web.port:  # nobody could find a page on any free port

@@ -163,6 +163,10 @@ class Headless:
                 return "skipped"
             case "undo", Exam():
                 return self._undo(exam)
+            case "void", Exam() if (
+                self.last_event != "void_asked"
+            ):  # the same hold shuts an idle station down
+                return "void_asked"
             case "void", Exam():
                 self._station.void(exam.id, VOID_NOTE)
                 return "voided"

@@ -25,6 +25,7 @@ Event = Literal[
     "sealed",
     "skipped",
     "stopped",
+    "void_asked",
     "undone",
     "voided",
     "ready",
@@ -37,6 +38,7 @@ Event = Literal[
     "bad_tile",
     "no_stick",
     "disk_failed",
+    "no_start",
 ]
 Phase = Literal["idle", "interrupted", "exam", "calibrating"]
 
@@ -74,12 +76,14 @@ EVENTS: dict[Event, Signal] = {
     "goodbye": Signal("--..", "Shutting down."),
     "again": Signal("=", "Cannot judge that photo or reading: try again, or skip."),
     "stopped": Signal("=-.", "Stopped, and nothing stored: the same step is next."),
+    "void_asked": Signal("=.-", "To DISCARD this exam, hold to 2 clicks again. To shut down, seal it first."),
     "refused": Signal("=.", "Not possible now, or the code was not read."),
     "no_camera": Signal("=..", "The camera failed: check its cable, or skip."),
     "no_probe": Signal("=...", "The spectrometer or lamp failed: check it, or skip."),
     "bad_tile": Signal("=-", "The tile step failed: clean the tile, try again."),
     "no_stick": Signal("=--", "Not copied: no stick, a full one, or no hub token."),
     "disk_failed": Signal("==", "NOT saved: the disk is full or has failed."),
+    "no_start": Signal("===", "The station could not start: check its cables, then switch it off and on."),
 }
 GESTURES: dict[Gesture, str] = {
     "press": "Press",
