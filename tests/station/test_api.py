@@ -182,3 +182,13 @@ def test_a_stuck_camera_misses_its_deadline_and_then_ends_the_process(tmp_path, 
         with pytest.raises(DentpiError, match="stuck"):
             station.inside.check_threads()
         scene.may_answer.set()
+
+
+def test_a_photos_key_gives_no_photo_in_another_light_even_after_a_restart(tmp_path):
+    key = {"Idempotency-Key": "one"}
+    with running_station(tmp_path) as station:
+        exam = begin(station.api)
+        station.api.post(f"{exam}/photo", headers=key).raise_for_status()
+    with running_station(tmp_path) as station:
+        answer = station.api.post(f"{exam}/photo", headers=key, json={"light": "fluorescence"})
+        assert answer.status_code == 422

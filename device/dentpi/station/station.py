@@ -102,7 +102,9 @@ class Station:
         return exam
 
     def photograph(self, exam_id: UUID, key: str | None = None, light: Light = "white") -> Capture:
-        return self.exams.capture(exam_id, lambda exam: self.photos.take(light, exam.dentition), key)
+        return _in_light(
+            light, self.exams.capture(exam_id, lambda exam: self.photos.take(light, exam.dentition), key)
+        )
 
     def calibrate_camera(self) -> CameraStatus:
         with self.readings.hand.showing_tile():
@@ -110,7 +112,10 @@ class Station:
         return self.photos.status()
 
     def upload(self, exam_id: UUID, photo: bytes, light: Light, key: str | None = None) -> Capture:
-        return self.exams.capture(exam_id, lambda exam: self.photos.read(photo, light, exam.dentition), key)
+        return _in_light(
+            light,
+            self.exams.capture(exam_id, lambda exam: self.photos.read(photo, light, exam.dentition), key),
+        )
 
     def probe(
         self, exam_id: UUID, tooth: int, surface: Surface, key: str | None = None, *, baseline: bool = False
@@ -196,6 +201,12 @@ class Station:
             if capture.id == capture_id and capture.kind == "probe":
                 return capture, self.store.file(exam.id, capture.files["raw"])
         raise UnknownCaptureError("This exam has no such probe reading: take the id from the exam's record")
+
+
+def _in_light(light: Light, capture: Capture) -> Capture:
+    if capture.kind != "photo" or capture.finding.light != light:
+        raise ReusedKeyError
+    return capture
 
 
 def _with(table: dict[Key, Value], key: Key, value: Value | None) -> dict[Key, Value]:
