@@ -19,7 +19,7 @@ function totals(exam) {
   const spots = spotsOf(exam);
   const own = readingsOf(exam).filter((reading) => exam.labels[reading.id]);
   return facts([
-    ["Captures", `${spots.length} spots read, ${photosOf(exam).length} photos`],
+    ["Captures", `spots: ${spots.length}, photos: ${photosOf(exam).length}`],
     ...Object.values(MARKS).map((mark) => [markChip(mark), spots.filter((spot) => spot.mark === mark).map(spotName).join(", ")]),
     ["No verdict", Object.entries(exam.marks).map(([tooth, mark]) => `${toothName(tooth)}\u00a0${mark}`).join(", ")],
     ["Your findings", own.map((reading) => `${spotName(reading)} ${exam.labels[reading.id]} (probe: ${reading.finding.summary})`).join(", ")],
