@@ -13,7 +13,7 @@ from dentpi.findings.exam import MANIFEST
 from dentpi.records.exam_folder import DamageError, sha256
 from dentpi.records.lock import make_private_folder
 from dentpi.records.store import UnknownExamError
-from dentpi_hub import audit, erasures, publications
+from dentpi_hub import audit, backup_folders, erasures, publications
 from dentpi_hub.archive import Archive, ListedExam
 from dentpi_hub.database import continue_numbering, open_database, snapshot
 from dentpi_hub.hub import Hub, is_hub_folder, open_hub, open_stores
@@ -32,6 +32,7 @@ class Copied:
 def back_up(hub: Hub, folder: Path) -> Copied:
     """While the hub runs. Into an earlier backup it copies only what is new, and removes what was erased."""
     _check_target(hub, folder)
+    backup_folders.remember(hub.database, folder)
     partial, files = folder / f"{DATABASE}.partial", FolderStorage(folder / "files")
     partial.unlink(missing_ok=True)
     copy = open_database(partial)
@@ -80,12 +81,11 @@ def restore(folder: Path, data_dir: Path) -> Copied:
 
 def _check_target(hub: Hub, folder: Path) -> None:
     """A backup of another hub would be overwritten, key and all."""
-    mark = folder / "hub.public"
     make_private_folder(folder)
-    is_ours = mark.exists() and mark.read_text(errors="replace") == hub.key.public
+    is_ours = backup_folders.is_backup_of(hub.key, folder)
     if is_hub_folder(folder) or not (is_ours or {path.name for path in folder.iterdir()} <= {"lost+found"}):
         raise InputError(f"{folder} holds something else than this hub's backup: give an empty folder")
-    write_durably(mark, hub.key.public.encode())
+    write_durably(folder / backup_folders.MARK, hub.key.public.encode())
 
 
 def _copy_rows(source: Connection, target: Connection) -> None:

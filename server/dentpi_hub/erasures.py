@@ -14,7 +14,7 @@ from dentpi.findings.base import Record
 from dentpi.findings.exam import MANIFEST, Exam
 from dentpi.sync.keys import HubKey
 from dentpi.sync.protocol import Erasure
-from dentpi_hub import audit
+from dentpi_hub import audit, backup_folders
 from dentpi_hub.database import batches, insert_once
 from dentpi_hub.names import checked
 from dentpi_hub.storage import Storage
@@ -80,6 +80,7 @@ class Erasures:
         for exam_id in self._claimed_for(erasure.person):  # came meanwhile, or while a restore had undone it
             with suppress(ValidationError, ErasedError, UndatedError):
                 self.refuse_if_erased(Exam.model_validate_json(self._storage.get(exam_id, MANIFEST) or b""))
+        backup_folders.put_in_each(self._database, self._key, FOLDER, str(erasure.id), signed.encode())
         with self._database.begin() as connection:
             connection.execute(update(erasures).where(erasures.c.id == erasure.id).values(done=True))
             audit.record(

@@ -165,6 +165,8 @@ undated = Table(
     Column("admitted", Boolean, nullable=False),
 )
 
+backups = Table("backups", metadata, Column("folder", Text, primary_key=True))
+
 publications = Table(
     "publications",
     metadata,

@@ -75,7 +75,8 @@ def test_an_undated_exam_under_an_erased_code_waits_on_its_station_for_a_decisio
 def test_a_reminder_to_a_restored_hub_deletes_no_exam_that_may_be_new(store, tmp_path):
     station = hooks(tmp_path / "station")
     with running_hub(tmp_path) as hub:
-        back_up(hub, tmp_path / "backup")
+        back_up(hub, tmp_path / "disk")
+        (tmp_path / "disk").rename(tmp_path / "backup")
         hub.erasures.erase("school", CODE, "test", even_if_unknown=True)
         sync(store, hub.settings, station)
     add_exam(store, CODE)
@@ -139,7 +140,8 @@ def test_after_a_restore_stations_resend_what_is_lacking_and_bring_erasures_back
     kept, _ = add_exam(store, "A17", photo({11: "mild"})), add_exam(store, CODE)
     sync(store, hub.settings, station)
     hub.grading.give(hub.archive.exam(kept)[1], "ana", {11: 2})
-    assert back_up(hub, tmp_path / "backup").exams == 2
+    assert back_up(hub, tmp_path / "disk").exams == 2
+    (tmp_path / "disk").rename(tmp_path / "backup")  # out of the erasure's reach
     later, kiosks = add_exam(store, "B2"), add_exam(store, "K", mode="kiosk")
     hub.erasures.erase("school", CODE, "test")
     sync(store, hub.settings, station, lock_after_s=0)
@@ -156,6 +158,17 @@ def test_after_a_restore_stations_resend_what_is_lacking_and_bring_erasures_back
         restore(tmp_path / "backup", hub.folder)
     back_up(hub, tmp_path / "backup")
     assert CODE.encode() not in on_disk(tmp_path / "backup")
+
+
+def test_a_restore_into_a_new_folder_does_not_undo_a_later_erasure(store, tmp_path):
+    with running_hub(tmp_path) as hub:
+        add_exam(store, CODE), add_exam(store, "B2")
+        sync(store, hub.settings)
+        back_up(hub, tmp_path / "backup")
+        hub.erasures.erase("school", CODE, "test")
+    restored = restore(tmp_path / "backup", tmp_path / "new")
+    assert (restored.exams, restored.problems) == (1, [])
+    assert CODE.encode() not in on_disk(tmp_path / "new")
 
 
 def test_a_lost_database_is_restored_over_its_files_with_no_station(store, tmp_path, capsys):

@@ -151,3 +151,8 @@ def upgrade() -> None:
         ),
         sa.PrimaryKeyConstraint("exam_id", name="pk_undated"),
     )
+    op.create_table(
+        "backups",
+        sa.Column("folder", sa.Text(), nullable=False),
+        sa.PrimaryKeyConstraint("folder", name="pk_backups"),
+    )
