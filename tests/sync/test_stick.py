@@ -3,11 +3,13 @@ import shutil
 
 import pytest
 
+from dentpi.records.store import ExamStore
 from dentpi.sync.settings import HubSettings
 from dentpi.sync.stick import StickFolder
 from dentpi.sync.uploader import Uploader
 from dentpi_hub.hub import open_hub
 from hub.exams import add_exam, flip_a_bit
+from hub.running import hooks
 
 
 @pytest.fixture
@@ -80,6 +82,22 @@ def test_a_stick_that_fills_up_or_is_lost_loses_nothing(store, hub, offline, sti
         hub.exchange.read_stick(stick)
         offline.exchange_with_stick(stick)
     assert (set(hub.ids()), store.counts()["sent"]) == (made, 3)
+
+
+def test_a_card_put_back_from_an_older_image_leaves_the_only_copy_on_the_stick(
+    store, hub, offline, stick, tmp_path
+):
+    first = add_exam(store)
+    image = shutil.copytree(tmp_path / "station", tmp_path / "image")
+    later, withdrawn = add_exam(store), add_exam(store)
+    offline.exchange_with_stick(stick)
+    store.remove(withdrawn)
+    offline.exchange_with_stick(stick)
+    restored = Uploader(ExamStore(image), HubSettings(token_file=hub.settings.token_file), hooks(image))
+    restored.exchange_with_stick(stick)
+    hub.exchange.read_stick(stick)
+    restored.exchange_with_stick(stick)
+    assert (set(hub.ids()), list(stick.rglob("*.parcel"))) == ({first, later}, [])
 
 
 def test_retention_by_stick_waits_for_a_sound_copy_at_the_hub(store, hub, station, stick):

@@ -78,25 +78,33 @@ class Courier:
         with self._one_stick:
             folder, token = StickFolder.of(stick, self._store.station_id), Token.read(self._token_file)
             receipts, problems = 0, [CLONED] * self.is_unenrolled_clone
+            known = {*self.holdings.on_sticks, *self.holdings.held()}
             if folder.reply.exists():
                 try:
                     reply = token.verified(Reply, folder.read(folder.reply))
                     receipts = self._take_from_stick(reply)
+                    known.update(reply.erased, (receipt.exam_id for receipt in reply.receipts))
                     problems += [f"The hub refused exam {id_}. {why}" for id_, why in reply.refused.items()]
                     self.fetch_models(reply, lambda offer: folder.read(folder.package(offer.package)))
                 except DentpiError as error:  # a spoilt reply must not keep exams from going out
                     problems.append(str(error))
             for path in (folder.reply, *folder.path.glob("*.zip")):
                 path.unlink(missing_ok=True)
-            due = {folder.parcel(exam_id): exam_id for exam_id in self.to_send()}
-            for path in set(folder.parcels()) - set(due):
-                with suppress(ValueError):
-                    if self._is_settled(UUID(path.stem)):
-                        path.unlink()
+            due = self.to_send()
+            # Any other parcel may be the only copy: the card may be an older image, or have rotted.
+            parcels = set(folder.parcels())
+            settled = [
+                id_
+                for id_ in known.difference(due)
+                if folder.parcel(id_) in parcels and not self._is_damaged(id_)
+            ]
+            for exam_id in settled:
+                folder.parcel(exam_id).unlink()
+            self.holdings.note_stick(copied=due, removed=settled)
             # The report goes first, so that the hub can answer for a stick that fills up.
             report = self.report(with_held=True).model_dump_json().encode()
             folder.write(folder.report, token.sign(token.lock(report)))
-            copied = sum(self._copy(exam_id, folder, token) for exam_id in due.values())
+            copied = sum(self._copy(exam_id, folder, token) for exam_id in due)
             if copied < len(due):
                 problems.append(f"{len(due) - copied} exams are damaged, and were set aside: check the card")
             return StickResult(receipts=receipts, copied=copied, problems=tuple(problems))
@@ -110,9 +118,8 @@ class Courier:
                     ages_s[exam_id] = now.monotonic_s - opened.monotonic_s
         return ages_s
 
-    def _is_settled(self, exam_id: UUID) -> bool:
-        """The stick's copy of an exam that has since rotted on the card may be the only good one."""
-        return not any(damage.id.startswith(str(exam_id)) for damage in self._store.damage)
+    def _is_damaged(self, exam_id: UUID) -> bool:
+        return any(damage.id.startswith(str(exam_id)) for damage in self._store.damage)
 
     def _take_from_stick(self, reply: Reply) -> int:
         self.take(reply)

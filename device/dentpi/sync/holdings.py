@@ -29,6 +29,7 @@ class _State(Record):
     erasures: dict[UUID, str] = Field(default_factory=dict)  # signed
     forgotten: tuple[UUID, ...] = ()
     lacking: frozenset[UUID] = frozenset()
+    on_sticks: frozenset[UUID] = frozenset()  # copied there from this card
 
 
 class Holdings:
@@ -52,6 +53,14 @@ class Holdings:
     def reminders(self) -> tuple[str, ...]:
         state = self._state.now
         return tuple(state.erasures[id_] for id_ in state.forgotten if id_ in state.erasures)
+
+    @property
+    def on_sticks(self) -> frozenset[UUID]:
+        return self._state.now.on_sticks
+
+    def note_stick(self, *, copied: Iterable[UUID], removed: Iterable[UUID]) -> None:
+        with self._changing:
+            self._state.change(on_sticks=self.on_sticks.difference(removed).union(copied))
 
     def held(self) -> list[UUID]:
         locked = [UUID(path.stem) for path in self._locked.glob("*.parcel")]
