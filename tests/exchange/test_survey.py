@@ -112,7 +112,9 @@ def test_simulated_exams_leave_only_when_asked_for_and_say_so(run, store, tmp_pa
     assert not (tmp_path / "out").exists()
     run(*command, "--simulated")
     assert {
-        row["simulated"] for name in ("people", "teeth") for row in table(tmp_path / "out" / f"{name}.csv")
+        row["simulated"]
+        for name in ("people", "teeth", "prevalence")
+        for row in table(tmp_path / "out" / f"{name}.csv")
     } == {"1"}
 
 

@@ -211,5 +211,5 @@ def _measured(measure: str, group: Sequence[tuple[str, _Person]]) -> Row:
             for name, share in zip(("prevalence", "low_95", "high_95"), shares, strict=False)
         },
         "models": "; ".join(sorted({str(exam[basis]) for exam in exams} - {""})),
-        "simulated": int(any(exam["simulated"] for exam in exams)),
+        "simulated": int(any(exam["simulated"] for _, person in group for exam in person.exams)),
     }
