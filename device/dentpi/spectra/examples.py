@@ -58,6 +58,7 @@ class Examples:
                 examples.append(Example.model_validate_json(path.read_bytes()))
             except ValidationError:
                 raise InputError(f"{path} is damaged: delete it, and label that reading again") from None
+        examples.sort(key=lambda example: example.tooth)  # so that folds do not turn on random ids
         return [example for example in examples if rig in (None, example.rig)]
 
     def samples(self, rig: str | None = None) -> Samples:
