@@ -72,11 +72,11 @@ def test_the_hanoi_layout_becomes_a_bundle_that_grades(tmp_path, mouth):
 
 @pytest.mark.parametrize("grades_used", [(0, 2), (0,)])
 def test_an_absent_class_is_owned_up_to(tmp_path, mouth, grades_used):
-    rows = ["person,tooth,mgi"]
+    rows = ["person,tooth,mgi,simulated"]
     for index in range(8):
         upper, lower = grades_used[index % len(grades_used)], grades_used[(index + 1) % len(grades_used)]
         Image.fromarray(inflamed(mouth, upper, lower)).save(tmp_path / f"p{index}.jpg", quality=80 + index)
-        rows += [f"p{index},{t.fdi},{upper if t.upper else lower}" for t in mouth.teeth if t.fdi]
+        rows += [f"p{index},{t.fdi},{upper if t.upper else lower},1" for t in mouth.teeth if t.fdi]
     (tmp_path / "grades.csv").write_text("\n".join(rows))
 
     run = dentpi("train", "gums", tmp_path, "--out", tmp_path / "bundle", "--features", "paper")
@@ -95,6 +95,7 @@ def test_an_absent_class_is_owned_up_to(tmp_path, mouth, grades_used):
         None,
         "healthy",
     )
+    assert finding.basis["gums"].evidence == "simulated"
     assert any("tell mild from severe" in caveat for caveat in finding.caveats)
 
 

@@ -68,7 +68,7 @@ def gums(
         typer.echo(f"{title}: " + "; ".join(_summary(*stage) for stage in cascade["stages"].items()))
     typer.echo(
         f"Measured on {report['data']['test']['people']} unseen people, "
-        f"{evidence.value}: see {out / 'report.html'}"
+        f"{report['evidence']}: see {out / 'report.html'}"
     )
     typer.echo(f'To use it, set gum_model = "{out.resolve()}" under [photo], or pass --gum-model.')
 

@@ -39,6 +39,7 @@ class GradedPhoto:
     held_out: bool | None  # None leaves the choice to training
     grades: dict[int, int] = field(default_factory=dict)  # MGI by FDI number
     boxes: list[GradedBox] = field(default_factory=list)
+    simulated: bool = False
 
 
 def read_dataset(folder: Path, table: Path | None = None) -> list[GradedPhoto]:
@@ -108,7 +109,7 @@ def _read_graded_table(folder: Path, table: Path) -> list[GradedPhoto]:
 
     photos: dict[Path, GradedPhoto] = {}
     splits: dict[str, bool | None] = {}
-    for row in read_table(table, ("person", "tooth", "mgi"), ("photo", "split"), _ALIASES):
+    for row in read_table(table, ("person", "tooth", "mgi"), ("photo", "split", "simulated"), _ALIASES):
         if row["mgi"].casefold() in _UNGRADED:
             continue
         person, tooth, mgi = row["person"].casefold(), _whole_number(row, "tooth"), _whole_number(row, "mgi")
@@ -131,6 +132,7 @@ def _read_graded_table(folder: Path, table: Path) -> list[GradedPhoto]:
             )
         [path] = matches
         photo = photos.setdefault(path, GradedPhoto(path, person, held_out))
+        photo.simulated |= row["simulated"].casefold() not in ("", "0", "no", "false")
         if photo.person != person:
             raise InputError(f"{row.place}: {name} is given for two people: correct one")
         if tooth in UPPER_ROW + LOWER_ROW and photo.grades.setdefault(tooth, mgi) != mgi:

@@ -34,6 +34,8 @@ def train_gums(
     photos: list[GradedPhoto], out: Path, evidence: Evidence, paper_only: bool, progress: Progress
 ) -> dict[str, Any]:
     """Returns the report."""
+    if any(photo.simulated for photo in photos):
+        evidence = "simulated"
     held_out = _test_people(photos)
     embedding = Bundle.open(SHIPPED, "gums").read(EMBEDDING_FILE)
     with output_folder(out) as folder:  # first, so that a place that cannot be written fails at once
