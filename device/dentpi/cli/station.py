@@ -9,7 +9,7 @@ from typing import Annotated
 
 import typer
 
-from dentpi.cli import modes
+from dentpi.cli import doctor, modes
 from dentpi.cli.failures import exit_status_after_reporting
 from dentpi.cli.hub import print_exams, start_logging
 from dentpi.cli.options import ConfigFile, DataDir, Simulate
@@ -17,6 +17,7 @@ from dentpi.errors import DentpiError, InputError
 
 app = typer.Typer()
 app.add_typer(modes.app)
+app.add_typer(doctor.app)
 
 EXPLAIN_FOR_S = 15.0
 
@@ -96,6 +97,7 @@ def run(
     """Run the station: its devices, its API, and its page or its button."""
     from dentpi.assemble import Simulation, sound_failed_start
     from dentpi.cli.running import explain_failure, running
+    from dentpi.cli.supervisor import Watchdog, notify
     from dentpi.records.lock import FolderInUseError
     from dentpi.station.config import load_config
     from dentpi.web.client import TOKEN_FILE
@@ -117,6 +119,7 @@ def run(
             up = stack.enter_context(running(config.model_copy(update={"web": web}), world))
         except (DentpiError, OSError) as error:
             exit_status = exit_status_after_reporting(error)
+            notify(f"STATUS={error}".partition("\n")[0])
             if config.mode == "headless" and not simulate and not isinstance(error, FolderInUseError):
                 sound_failed_start(config)
             if explain_for is None:
@@ -138,7 +141,15 @@ def run(
                 f"Its button, light and buzzer: {stack.enter_context(serving(panel, WebSettings(port=0)))}",
                 flush=True,
             )
-        wait(up.station.check_threads)
+        watchdog = Watchdog(up.station.stuck_s)
+
+        def watch() -> None:
+            up.station.check_threads()
+            watchdog.feed()
+
+        notify(f"READY=1\nSTATUS={kind} at {up.url}")
+        stack.callback(notify, "STOPPING=1")
+        wait(watch)
 
 
 @app.command()

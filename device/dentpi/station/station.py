@@ -83,8 +83,11 @@ class Station:
             probe=probe,
         )
 
+    def stuck_s(self) -> float:
+        return max(self.photos.stuck_s, self.readings.probe.stuck_s)
+
     def check_threads(self) -> None:
-        if max(self.photos.stuck_s, self.readings.probe.stuck_s) > STUCK_LIMIT_S:
+        if self.stuck_s() > STUCK_LIMIT_S:
             raise DentpiError("A device's driver is stuck: start the station again; open exams are kept")
 
     def begin(self, patient: str, dentition: Dentition | None = None, key: str | None = None) -> Exam:

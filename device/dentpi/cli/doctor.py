@@ -1,0 +1,56 @@
+"""dentpi doctor and lights-off."""
+
+import logging
+import signal
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from dentpi.cli.options import ConfigFile, DataDir
+from dentpi.errors import InputError
+
+app = typer.Typer()
+
+
+@app.command()
+def doctor(
+    config_file: ConfigFile = None,
+    data_dir: DataDir = None,
+    simulate: Annotated[bool, typer.Option("--simulate", help="Check simulated devices.")] = False,
+    tile: Annotated[bool, typer.Option("--tile", help="With the probe on the tile: test the light.")] = False,
+    report: Annotated[Path | None, typer.Option(help="Write a .json report, with no patient data.")] = None,
+) -> None:
+    """Check the station, and say how to mend what fails."""
+    from dentpi.assemble import Simulation
+    from dentpi.cli.examination import Examination
+    from dentpi.files import write_durably
+
+    if report and (report.suffix.lower() != ".json" or report.exists() or not report.parent.is_dir()):
+        raise InputError(f"Cannot write {report}: give a new .json name, in a folder that exists")
+    logging.getLogger("dentpi.hardware").setLevel(logging.ERROR)  # the checks say the same
+    examination = Examination(Simulation.showing(None) if simulate else None, on_tile=tile)
+    checks = []
+    for number in (signal.SIGTERM, signal.SIGHUP):  # like Ctrl-C, so that the shutter closes
+        signal.signal(number, signal.default_int_handler)
+    for check in examination.checks(config_file, data_dir):
+        print(check.as_text(), flush=True)
+        checks.append(check)
+    if report:
+        write_durably(report, examination.report(checks).model_dump_json(indent=1).encode())
+        print(f"The report is in {report}. It holds no patient data.")
+    raise typer.Exit(1 if any(check.state == "failed" for check in checks) else 0)
+
+
+@app.command()
+def lights_off(config_file: ConfigFile = None, data_dir: DataDir = None) -> None:
+    """Close the shutter and switch the camera's lights off, after a station was killed."""
+    from dentpi.records.lock import owning
+    from dentpi.station.config import load_config
+    from dentpi.station.probe import open_devices
+    from dentpi.station.rest import put_lights_out
+
+    config = load_config(config_file, {"data_dir": data_dir})
+    logging.getLogger("dentpi.hardware").setLevel(logging.ERROR)  # the error says the same
+    with owning(config.data_dir):
+        put_lights_out(config, open_devices(config.probe))

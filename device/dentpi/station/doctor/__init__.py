@@ -1,0 +1,1 @@
+"""Checks of a station, each with its remedy."""

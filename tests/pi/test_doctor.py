@@ -1,0 +1,111 @@
+import os
+from contextlib import closing
+
+import pytest
+
+from dentpi.assemble import Simulation
+from dentpi.cli.examination import Examination
+from dentpi.cli.running import running
+from dentpi.sim.bench import Bench
+from dentpi.station.config import load_config
+from dentpi.station.doctor import machine, software
+from dentpi.station.doctor.light_path import light_path
+from dentpi.station.probe import ProbeSettings
+from dentpi.sync.settings import HubSettings
+from dentpi.webcore.serving import WebSettings, serving
+from dentpi_hub.hub import open_hub
+from dentpi_hub.web import hub_app
+
+
+def by_name(checks):
+    return {check.name: check for check in checks}
+
+
+def quick_world():
+    return Simulation(Simulation.showing(None, one_mouth=True).camera, Bench(real_time=False))
+
+
+def measured(bench):
+    with closing(bench):
+        bench.touch_tile()
+        checks = by_name(light_path(ProbeSettings(), bench.open_devices))
+    return checks["light path"], checks["rig timings"]
+
+
+def test_a_running_station_is_asked_and_its_report_names_no_patient(tmp_path):
+    config = load_config(None, {"data_dir": tmp_path / "data", "web.port": 0, "site": "north-school"})
+    with running(config, quick_world()) as up:
+        exam = up.station.begin("PATIENT-77")
+        up.station.finish(exam.id)
+        examination = Examination(None, on_tile=False)
+        checks = list(examination.checks(None, config.data_dir))
+    assert not [check for check in checks if check.state == "failed"]
+    assert {by_name(checks)[name].state for name in ("models", "camera", "probe calibration")} == {"ok"}
+    report = examination.report(checks)
+    assert report.simulated
+    token = (config.data_dir / "operator.token").read_text().strip()
+    for private in ("PATIENT-77", str(exam.id), "north-school", token):
+        assert private not in report.model_dump_json()
+
+
+def test_a_stopped_station_has_its_devices_opened_and_each_fault_named(tmp_path):
+    (file := tmp_path / "station.toml").write_text(
+        'mode = "headless"\nstore.min_free_mb = 1_000_000_000\nphoto.gum_model = "gone"\n'
+        '[headless]\nscanner = "unplugged"\nbeat_s = 0.001'
+    )
+    world = quick_world()
+    world.bench.spectrometer.unplug()
+    checks = by_name(Examination(world, on_tile=True).checks(file, tmp_path))
+    failed = {name for name, check in checks.items() if check.state == "failed"}
+    assert failed == {"disk", "models", "spectrometer, lamp", "scanner"}
+    assert checks["camera"].measured["width"] > 0
+    assert checks["panel"].state == "ok"
+
+
+def test_a_misspelt_key_is_a_failed_check(tmp_path):
+    (file := tmp_path / "station.toml").write_text('mod = "kiosk"')
+    last = list(Examination(None, on_tile=False).checks(file, None))[-1]
+    assert (last.name, last.state) == ("configuration", "failed")
+    assert 'did you mean "mode"' in last.detail
+
+
+@pytest.mark.parametrize(("stale", "state"), [(0, "ok"), (2, "ok"), (5, "failed")])
+def test_stale_scans_are_counted(stale, state):
+    bench = Bench(real_time=False)
+    bench.spectrometer.stale_frames = stale
+    _, timings = measured(bench)
+    assert (timings.measured["stale_scans"], timings.state) == (stale, state)
+    assert timings.measured["shutter_delay_ms"] <= timings.measured["scan_ms"]
+    assert bench.shutter_open() < 0.01
+
+
+def test_a_shutter_that_is_stuck_open_fails_the_light_path():
+    bench = Bench(real_time=False)
+    bench.shutter_stuck_at = 1.0
+    light, timings = measured(bench)
+    assert (light.state, timings.state) == ("failed", "not checked")
+    assert "shutter closed" in light.detail
+
+
+def test_another_users_data_folder_is_left_alone(tmp_path, monkeypatch):
+    monkeypatch.setattr(os, "geteuid", lambda: tmp_path.stat().st_uid + 1)
+    assert "sudo -u" in machine.data_folder(tmp_path).detail
+
+
+@pytest.mark.parametrize(("flags", "state"), [("0x0", "ok"), ("0x50000", "warning"), ("0x50005", "failed")])
+def test_under_voltage(flags, state, tmp_path, monkeypatch):
+    monkeypatch.setenv("PATH", str(tmp_path))
+    assert machine.power().state == "not checked"
+    (tmp_path / "vcgencmd").write_text(f"#!/bin/sh\necho throttled={flags}")
+    (tmp_path / "vcgencmd").chmod(0o755)
+    assert machine.power().state == state
+
+
+def test_the_hub_must_know_the_token(tmp_path):
+    web = WebSettings(port=0)
+    with open_hub(tmp_path / "hub") as hub, serving(hub_app(hub, web), web) as url:
+        (token := tmp_path / "token").write_text(hub.stations.add("van"))
+        settings = HubSettings(url=url, token_file=token)
+        assert software.hub(settings, None).state == "ok"
+        hub.stations.revoke("van")
+        assert software.hub(settings, None).state == "failed"
