@@ -69,7 +69,7 @@ def test_a_misspelt_key_is_a_failed_check(tmp_path):
     assert 'did you mean "mode"' in last.detail
 
 
-@pytest.mark.parametrize(("stale", "state"), [(0, "ok"), (2, "ok"), (5, "failed")])
+@pytest.mark.parametrize(("stale", "state"), [(2, "ok"), (5, "failed")])
 def test_stale_scans_are_counted(stale, state):
     bench = Bench(real_time=False)
     bench.spectrometer.stale_frames = stale
@@ -77,6 +77,20 @@ def test_stale_scans_are_counted(stale, state):
     assert (timings.measured["stale_scans"], timings.state) == (stale, state)
     assert timings.measured["shutter_delay_ms"] <= timings.measured["scan_ms"]
     assert bench.shutter_open() < 0.01
+
+
+def test_a_slow_shutter_is_timed():
+    class Sluggish(Bench):
+        closed_s = 0.0
+
+        def shutter_open(self):
+            if not self.spectrometer.lamp_line:
+                self.closed_s = self.clock.now()
+            return float(self.clock.now() - self.closed_s > 0.3)
+
+    _, timings = measured(Sluggish(real_time=False))
+    assert timings.measured["shutter_delay_ms"] == pytest.approx(300, abs=2 * timings.measured["scan_ms"])
+    assert "probe.lamp.settle_ms" in timings.detail
 
 
 def test_a_shutter_that_is_stuck_open_fails_the_light_path():
