@@ -17,16 +17,16 @@ from sqlalchemy import insert
 from dentpi.findings.outcome import Outcome, ToothOutcome
 from dentpi.teeth.network import LOWER_ROW, UPPER_ROW
 from dentpi.webcore.serving import WebSettings, serving
+from dentpi_hub.agreement import recounting
 from dentpi_hub.hub import Hub, open_hub
 from dentpi_hub.tables import audit, exams, grades, uploads
 from dentpi_hub.web import hub_app
 
 BATCH = 20_000
 REPEATS = 20
-GRADED_EVERY = 1000
 
 
-def fill(hub: Hub, count: int) -> None:
+def fill(hub: Hub, count: int, graded_every: int) -> None:
     """Four visits for each person. Nobody has seen any, so the worklist is as long as it can be."""
     rng, start = random.Random(0), datetime(2020, 1, 1, tzinfo=UTC)
     outcome = Outcome(
@@ -54,9 +54,7 @@ def fill(hub: Hub, count: int) -> None:
             for number in range(first, min(count, first + BATCH)):
                 exam_id, code, when = uuid4(), f"P{number % (count // 4)}", start + timedelta(minutes=number)
                 digest = hashlib.sha256(code.encode()).hexdigest()
-                claims.append(
-                    {"exam_id": exam_id, "sha256": digest, "person": digest, "sealed_person": digest}
-                )
+                claims.append({"exam_id": exam_id, "sha256": digest, "person": digest})
                 own = {"id": exam_id, "sequence": number, "patient": code, "rank": rng.randrange(5)}
                 rows.append(same | own | {"opened": when, "received": when})
                 entries.append(
@@ -64,21 +62,15 @@ def fill(hub: Hub, count: int) -> None:
                 )
             for table, batch in ((uploads, claims), (exams, rows), (audit, entries)):
                 connection.execute(insert(table), batch)
-            graded = [
-                {
-                    "exam_id": row["id"],
-                    "dentist": name,
-                    "tooth": tooth,
-                    "first_mgi": rng.randrange(5),
-                    "blind": True,
-                    "machine": "mild",
-                    "model": "gums",
-                }
-                for row in rows[::GRADED_EVERY]
-                for name in ("ana", "bo")
-                for tooth in UPPER_ROW + LOWER_ROW
-            ]
-            connection.execute(insert(grades), graded)
+            for exam_id in (row["id"] for row in rows[::graded_every]):
+                alike = {"exam_id": exam_id, "blind": True, "machine": "mild", "model": "gums"}
+                graded = [
+                    alike | {"dentist": name, "tooth": tooth, "first_mgi": rng.randrange(5)}
+                    for name in ("ana", "bo")
+                    for tooth in UPPER_ROW + LOWER_ROW
+                ]
+                with recounting(connection, exam_id):
+                    connection.execute(insert(grades), graded)
         if connection.dialect.name == "postgresql":
             connection.exec_driver_sql("ANALYZE")  # as autovacuum would have, over the years
     hub.database.dispose()
@@ -116,6 +108,7 @@ def measure(hub: Hub, count: int) -> None:
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--exams", type=int, default=1_000_000)
+    parser.add_argument("--graded-every", type=int, default=1000, help="each such exam gets 24 grades")
     parser.add_argument(
         "--config", type=Path, help="a hub.toml that names an empty database, which is left full"
     )
@@ -124,5 +117,5 @@ if __name__ == "__main__":
         if options.config:
             shutil.copy(options.config, Path(scratch, "hub.toml"))
         with open_hub(Path(scratch)) as opened:
-            fill(opened, options.exams)
+            fill(opened, options.exams, options.graded_every)
             measure(opened, options.exams)

@@ -1,13 +1,18 @@
 """How far the machine agrees with dentists, and they with each other: Cohen's kappa over three grades."""
 
 from collections import Counter, defaultdict
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, field
+from itertools import combinations
 from typing import get_args
+from uuid import UUID
 
-from sqlalchemy import Engine, and_, func, select
+from sqlalchemy import Connection, Engine, select
 
 from dentpi.findings.photo import Grade
-from dentpi_hub.tables import exams, grades
+from dentpi_hub.database import add_to
+from dentpi_hub.tables import exams, grades, tallies
 
 GRADES: tuple[Grade, ...] = get_args(Grade)
 _GRADE_OF_MGI: dict[int | None, Grade] = {0: "healthy", 1: "mild", 2: "mild", 3: "severe", 4: "severe"}
@@ -55,35 +60,50 @@ class Agreement:
 
 def agreement(database: Engine, *, simulated: bool = False) -> Agreement:
     """Simulated exams are counted instead of real ones, never with them."""
-    counted = (
-        select(exams.c.id)
-        .where(exams.c.id == grades.c.exam_id, ~exams.c.voided, exams.c.simulated == simulated)
-        .exists()
-    )
-    other = grades.alias()
-    machine = (grades.c.dentist, grades.c.model, grades.c.first_mgi, grades.c.machine)
-    pair = (grades.c.dentist, other.c.dentist, grades.c.first_mgi, other.c.first_mgi)
-    same_tooth = and_(
-        other.c.exam_id == grades.c.exam_id,
-        other.c.tooth == grades.c.tooth,
-        other.c.dentist > grades.c.dentist,
-    )
-    with_machine, among = (
-        defaultdict[tuple[str, str], Comparison](Comparison),
-        defaultdict[tuple[str, str], Comparison](Comparison),
-    )
+    found = {kind: defaultdict[tuple[str, str], Comparison](Comparison) for kind in ("machine", "dentists")}
+    not_blind = 0
+    query = select(tallies).where(tallies.c.simulated == simulated, tallies.c.teeth > 0)
     with database.begin() as connection:
-        query = select(*machine, func.count()).where(counted, grades.c.blind).group_by(*machine)
-        for dentist, model, mgi, grade, count in connection.execute(query):
-            with_machine[dentist, model].counts[_GRADE_OF_MGI.get(mgi), grade] += count
-        query = (
-            select(*pair, func.count())
-            .join_from(grades, other, same_tooth)
-            .where(counted, grades.c.blind, other.c.blind)
-        )
-        for one, two, mgi, other_mgi, count in connection.execute(query.group_by(*pair)):
-            among[one, two].counts[_GRADE_OF_MGI.get(mgi), _GRADE_OF_MGI.get(other_mgi)] += count
-        not_blind = connection.scalar(
-            select(func.count()).select_from(grades).where(counted, ~grades.c.blind)
-        )
-    return Agreement(dict(sorted(with_machine.items())), dict(sorted(among.items())), not_blind or 0)
+        for row in connection.execute(query):
+            if row.kind == "not blind":
+                not_blind += row.teeth
+            else:
+                found[row.kind][row.dentist, row.other].counts[row.grade or None, row.other_grade or None] = (
+                    row.teeth
+                )
+    return Agreement(
+        dict(sorted(found["machine"].items())), dict(sorted(found["dentists"].items())), not_blind
+    )
+
+
+@contextmanager
+def recounting(connection: Connection, exam_id: UUID) -> Iterator[None]:
+    """Goes round whatever grades, voids, reinstates or deletes an exam, to keep the tallies true."""
+    connection.execute(select(exams.c.id).where(exams.c.id == exam_id).with_for_update())
+    before = _tallies_of(connection, exam_id)
+    yield
+    change = _tallies_of(connection, exam_id)
+    change.subtract(before)
+    rows = [
+        dict(zip(tallies.c.keys(), (*key, teeth), strict=True))
+        for key, teeth in sorted(change.items())  # one order of locks, so that workers cannot deadlock
+        if teeth
+    ]
+    add_to(connection, tallies.c.teeth, rows)
+
+
+def _tallies_of(connection: Connection, exam_id: UUID) -> Counter[tuple[bool, str, str, str, str, str]]:
+    query = select(grades, exams.c.simulated).join(exams).where(exams.c.id == exam_id, ~exams.c.voided)
+    counts = Counter[tuple[bool, str, str, str, str, str]]()
+    by_tooth = defaultdict[tuple[bool, int], list[tuple[str, str]]](list)
+    for row in connection.execute(query):
+        if row.blind:
+            grade = _GRADE_OF_MGI.get(row.first_mgi, "")
+            counts[row.simulated, "machine", row.dentist, row.model, grade, row.machine or ""] += 1
+            by_tooth[row.simulated, row.tooth].append((row.dentist, grade))
+        else:
+            counts[row.simulated, "not blind", "", "", "", ""] += 1
+    for (simulated, _), given in by_tooth.items():
+        for (one, ones_grade), (other, others_grade) in combinations(sorted(given), 2):
+            counts[simulated, "dentists", one, other, ones_grade, others_grade] += 1
+    return counts

@@ -1,6 +1,6 @@
 """The exams that the hub holds. Every list is read along an index, a page at a time."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from datetime import datetime
 from functools import partial
 from typing import Any
@@ -71,11 +71,14 @@ class Archive:
             yield from page
             arrival = page[-1].arrival
 
-    def corrected(self, selection: Selection) -> Iterator[HeldExam]:
-        """Without the voided, and each under the person that it was moved to."""
+    def corrected(self, selection: Selection, leave_out: Callable[[DamageError], None]) -> Iterator[HeldExam]:
+        """Without the voided and the damaged, and each under the person that it was moved to."""
         for listed in self:
             if not listed.voided and selection.takes(listed):
-                yield self.held(listed.id)
+                try:
+                    yield self.held(listed.id)
+                except DamageError as error:
+                    leave_out(error)
 
     def held(self, exam_id: UUID) -> HeldExam:
         listed, exam = self.exam(exam_id)

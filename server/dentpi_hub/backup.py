@@ -13,7 +13,8 @@ from dentpi.findings.exam import MANIFEST
 from dentpi.records.exam_folder import DamageError, sha256
 from dentpi.records.lock import make_private_folder
 from dentpi.records.store import UnknownExamError
-from dentpi_hub import audit, backup_folders, erasures, publications
+from dentpi.sync.keys import HubKey
+from dentpi_hub import audit, backup_folders, erasures, moves, publications
 from dentpi_hub.archive import Archive, ListedExam
 from dentpi_hub.database import continue_numbering, open_database, snapshot
 from dentpi_hub.hub import Hub, is_hub_folder, open_hub, open_stores
@@ -52,7 +53,7 @@ def back_up(hub: Hub, folder: Path) -> Copied:
 
 
 def restore(folder: Path, data_dir: Path) -> Copied:
-    """Into an empty database. Files that outlived the old one are kept, and so are its erasures."""
+    """Into an empty database. Files that outlived the old one are kept, and so are its erasures and moves."""
     if not (folder / DATABASE).is_file():
         raise InputError(f'{folder} holds no backup: give the folder that "dentpi hub backup" wrote')
     copy = open_database(folder / DATABASE)
@@ -66,9 +67,13 @@ def restore(folder: Path, data_dir: Path) -> Copied:
                     )
             files = FolderStorage(folder / "files")
             copied = _copy_files(Archive(copy, files), files, storage)
+            moved = _moves_in(storage)
             with copy.begin() as source, database.begin() as target:
                 _copy_rows(source, target)
                 continue_numbering(target)
+                key = HubKey(bytes.fromhex(target.scalars(select(identity.c.seed)).one()))
+                for exam_id, made in moved.items():
+                    moves.make_again(target, key, exam_id, made)
                 target.execute(update(identity).values(epoch=uuid4()))
                 audit.record(target, audit.COMMAND_LINE, "restore", detail=f"{copied.exams} exams")
     finally:
@@ -100,6 +105,9 @@ def _copy_files(archive: Archive, source: Storage, target: Storage) -> Copied:
     for folder in (erasures.FOLDER, publications.FOLDER):
         for name in set(source.names(folder)) - set(target.names(folder)):
             target.put(folder, name, source.get(folder, name) or b"")
+    for exam_id, made in _moves_in(source).items():
+        if len(made) > len(moves.stored(target, exam_id)):
+            target.put(exam_id, moves.FILE, moves.as_file(made))
     for listed in archive:
         try:
             _copy_exam(archive, listed, source, target)
@@ -126,6 +134,10 @@ def _adopt_strays(hub: Hub) -> None:
     for exam_id in set(_exam_folders(hub.storage)) - listed:
         with suppress(DentpiError):  # one that is not whole is sent again by its station
             hub.intake.offer(None, exam_id, hub.storage.get(exam_id, MANIFEST) or b"")
+
+
+def _moves_in(storage: Storage) -> dict[UUID, tuple[moves.Move, ...]]:
+    return {exam_id: made for exam_id in _exam_folders(storage) if (made := moves.stored(storage, exam_id))}
 
 
 def _exam_folders(storage: Storage) -> list[UUID]:

@@ -1,4 +1,4 @@
-"""The folders that the hub has backed up to. An erasure leaves its notice there, for a restore to apply."""
+"""The folders that the hub has backed up to. Erasures and moves are left there, for a restore to apply."""
 
 import logging
 from pathlib import Path

@@ -1,7 +1,7 @@
 """Open the hub's database, migrated to this version. Only this module tells SQLite from PostgreSQL."""
 
 import sqlite3
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
 from typing import TypeVar
@@ -9,7 +9,8 @@ from typing import TypeVar
 from alembic import command
 from alembic.config import Config
 from alembic.util import CommandError
-from sqlalchemy import URL, Connection, Engine, Insert, create_engine, event, func, make_url, select
+from sqlalchemy import URL, Column, Connection, Engine, Insert, create_engine, event, func, make_url, select
+from sqlalchemy.dialects import postgresql, sqlite
 from sqlalchemy.exc import ArgumentError, DatabaseError, IntegrityError
 
 from dentpi.errors import DentpiError, InputError, MissingExtraError
@@ -49,6 +50,17 @@ def insert_once(database: Engine, row: Insert) -> bool:
             connection.execute(row)
         return True
     return False
+
+
+def add_to(connection: Connection, column: Column[int], rows: Sequence[Mapping[str, object]]) -> None:
+    """Inserts each row or, where its key is there, adds its `column` to the stored one."""
+    is_postgresql = connection.dialect.name == "postgresql"
+    row = postgresql.insert(column.table) if is_postgresql else sqlite.insert(column.table)
+    total = {column.name: column + row.excluded[column.name]}
+    if rows:
+        connection.execute(
+            row.on_conflict_do_update(index_elements=column.table.primary_key, set_=total), rows
+        )
 
 
 def batches(items: Sequence[Item], size: int = 500) -> Iterator[Sequence[Item]]:

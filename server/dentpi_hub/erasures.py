@@ -14,11 +14,12 @@ from dentpi.findings.base import Record
 from dentpi.findings.exam import MANIFEST, Exam
 from dentpi.sync.keys import HubKey
 from dentpi.sync.protocol import Erasure
-from dentpi_hub import audit, backup_folders
+from dentpi_hub import audit, backup_folders, moves
+from dentpi_hub.agreement import recounting
 from dentpi_hub.database import batches, insert_once
 from dentpi_hub.names import checked
 from dentpi_hub.storage import Storage
-from dentpi_hub.tables import erased_exams, erasures, exams, stations, undated, uploads
+from dentpi_hub.tables import erased_exams, erasures, exams, moved_from, stations, undated, uploads
 
 FOLDER = "erasures"
 
@@ -48,17 +49,16 @@ class Erasures:
     def __init__(self, database: Engine, storage: Storage, key: HubKey) -> None:
         self._database, self._storage, self._key = database, storage, key
 
-    def person(self, site: str, patient: str) -> str:
-        return self._key.fingerprint("person", site, patient)
-
     def erase(self, site: str, patient: str, actor: str, *, even_if_unknown: bool = False) -> int:
         """Returns the number of exams that the hub held."""
-        person = self.person(checked(site, "A site"), checked(patient, "A patient code"))
-        moved_away = select(uploads.c.exam_id).where(
-            uploads.c.sealed_person == person, uploads.c.person != person
+        person = moves.person_of(self._key, checked(site, "A site"), checked(patient, "A patient code"))
+        moved_away = (
+            select(uploads.c.exam_id, uploads.c.person)
+            .join(moved_from)
+            .where(moved_from.c.person == person, uploads.c.person != person)
         )
         with self._database.begin() as connection:
-            spared = tuple(connection.scalars(moved_away))
+            spared = {row.exam_id: row.person for row in connection.execute(moved_away)}
         held = self._claimed_for(person)
         if not (held or even_if_unknown):
             raise InputError(
@@ -99,21 +99,16 @@ class Erasures:
         with self._database.begin() as connection:
             is_erased = connection.scalar(select(erased_exams.c.id).where(erased_exams.c.id == exam.id))
             is_admitted = connection.scalar(select(undated.c.admitted).where(undated.c.exam_id == exam.id))
-            of_its_person = erasures.join(uploads, uploads.c.person == erasures.c.person)
-            notices = connection.scalars(
-                select(erasures.c.signed).select_from(of_its_person).where(uploads.c.exam_id == exam.id)
-            ).all()
         if is_erased:
             self._destroy(exam.id)
             raise ErasedError
-        verified = [self._key.verified(Erasure, signed) for signed in notices]
-        erased = max((erasure.erased for erasure in verified if exam.id not in erasure.spared), default=None)
+        erased = self._owner_erased(exam.id)
         if erased is None or is_admitted:
             return
         if not exam.opened.clock_trusted:
             row = {"exam_id": exam.id, "sequence": exam.sequence, "opened": exam.opened.utc, "erased": erased}
             insert_once(self._database, insert(undated).values(**row, admitted=False))
-            with self._database.begin() as connection:
+            with self._database.begin() as connection, recounting(connection, exam.id):
                 connection.execute(delete(exams).where(exams.c.id == exam.id))
             raise UndatedError
         if exam.opened.utc <= erased:
@@ -169,6 +164,22 @@ class Erasures:
             )
         return lacking, tuple(set(known) - here)
 
+    def _owner_erased(self, exam_id: UUID) -> datetime | None:
+        """First hands the exam on, where a notice knows of a move that a restore has lost."""
+        of_its_person = erasures.join(uploads, uploads.c.person == erasures.c.person)
+        query = select(erasures.c.signed).select_from(of_its_person).where(uploads.c.exam_id == exam_id)
+        followed = set[str]()
+        with self._database.begin() as connection:
+            while True:
+                notices = [self._key.verified(Erasure, signed) for signed in connection.scalars(query)]
+                notices.sort(key=lambda notice: notice.erased, reverse=True)
+                owners = [notice.spared[exam_id] for notice in notices if exam_id in notice.spared]
+                if not owners or owners[0] in followed:
+                    return None if owners or not notices else notices[0].erased
+                followed.add(owners[0])
+                moves.hand_over(connection, exam_id, owners[0])
+                audit.record(connection, "hub", "needs moving again", exam_id)
+
     def _claimed_for(self, person: str) -> tuple[UUID, ...]:
         with self._database.begin() as connection:
             return tuple(connection.scalars(select(uploads.c.exam_id).where(uploads.c.person == person)))
@@ -181,5 +192,5 @@ class Erasures:
     def _destroy(self, exam_id: UUID) -> None:
         insert_once(self._database, insert(erased_exams).values(id=exam_id))
         self._storage.remove(exam_id)  # first: the row is how an interrupted erasure finds the files
-        with self._database.begin() as connection:
+        with self._database.begin() as connection, recounting(connection, exam_id):
             connection.execute(delete(uploads).where(uploads.c.exam_id == exam_id))

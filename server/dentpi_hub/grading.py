@@ -12,6 +12,7 @@ from dentpi.findings.outcome import chosen_photo
 from dentpi.findings.photo import ToothFinding
 from dentpi.teeth.network import LOWER_ROW, UPPER_ROW
 from dentpi_hub import audit
+from dentpi_hub.agreement import recounting
 from dentpi_hub.tables import audit as audit_table
 from dentpi_hub.tables import exams, grades
 
@@ -62,8 +63,7 @@ class Grading:
             audit_table.c.actor == dentist,
             audit_table.c.action == audit.READ_RESULTS,
         )
-        with self._database.begin() as connection:
-            connection.execute(select(exams.c.id).where(exams.c.id == exam.id).with_for_update())
+        with self._database.begin() as connection, recounting(connection, exam.id):
             row = {
                 "exam_id": exam.id,
                 "dentist": dentist,

@@ -74,7 +74,7 @@ def open_hub(data_dir: Path, *, create: bool = True) -> Iterator[Hub]:
         key = _key(database, storage)
         stations, archive = Stations(database, key), Archive(database, storage)
         erasures, publications = Erasures(database, storage, key), Publications(database, storage)
-        intake = Intake(database, storage, erasures)
+        intake = Intake(database, storage, key, erasures)
         erasures.finish_all()
         yield Hub(
             config=settings.read_config(data_dir),
@@ -87,7 +87,7 @@ def open_hub(data_dir: Path, *, create: bool = True) -> Iterator[Hub]:
             audit=Audit(database),
             intake=intake,
             archive=archive,
-            corrections=Corrections(database, erasures),
+            corrections=Corrections(database, storage, key, erasures),
             erasures=erasures,
             grading=Grading(database),
             publications=publications,

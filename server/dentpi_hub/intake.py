@@ -1,6 +1,6 @@
 """Take in an exam exactly once: its manifest claims the id, its files follow, and then it is listed."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from datetime import UTC, datetime
 from functools import lru_cache
@@ -14,8 +14,10 @@ from dentpi.errors import DentpiError, InputError
 from dentpi.findings.exam import FORMAT_VERSION, MANIFEST, Exam, FormatVersion, Receipt
 from dentpi.findings.outcome import Outcome, is_sealed_void
 from dentpi.records.exam_folder import sha256
+from dentpi.sync.keys import HubKey
 from dentpi.sync.parcels import MAX_EXAM_BYTES
 from dentpi.sync.protocol import Standing
+from dentpi_hub import moves
 from dentpi_hub.database import insert_once
 from dentpi_hub.erasures import Erasures
 from dentpi_hub.grading import teeth_to_grade
@@ -43,15 +45,18 @@ class NotOfferedError(DentpiError):
 
 
 class Intake:
-    def __init__(self, database: Engine, storage: Storage, erasures: Erasures) -> None:
-        self._database, self._storage, self._erasures = database, storage, erasures
+    def __init__(self, database: Engine, storage: Storage, key: HubKey, erasures: Erasures) -> None:
+        self._database, self._storage, self._key, self._erasures = database, storage, key, erasures
 
     def offer(self, station: int | None, exam_id: UUID, manifest: bytes) -> Standing:
         """Files are hashed as they lie in storage, so offering an exam again also repairs it."""
         exam, digest = _parse(manifest), sha256(manifest)
         if exam.id != exam_id:
             raise InputError("The manifest is of another exam: send it to its own id")
-        self._claim(station, exam, digest)
+        moved = moves.stored(
+            self._storage, exam_id
+        )  # only a restore leaves these for an exam that is new here
+        self._claim(station, exam, digest, moved[-1] if moved else exam)
         self._erasures.refuse_if_erased(exam)
         if self._storage.get(exam_id, MANIFEST) != manifest:
             self._storage.put(exam_id, MANIFEST, manifest)
@@ -59,7 +64,7 @@ class Intake:
             name for name, file in exam.files.items() if not file.matches(self._storage.get(exam_id, name))
         )
         if not missing:
-            self._list(exam)
+            self._list(exam, moved)
         self._erasures.refuse_if_erased(exam)  # again, in case an erasure passed by meanwhile
         if missing:
             return Standing(missing=missing, receipt=None)
@@ -84,15 +89,9 @@ class Intake:
             raise GarbledError("The hub's storage did not keep this exam's files: check it, and try again")
         return receipt
 
-    def _claim(self, station: int | None, exam: Exam, digest: str) -> None:
-        person = self._erasures.person(exam.site, exam.patient)
-        row = {
-            "exam_id": exam.id,
-            "sha256": digest,
-            "station": station,
-            "person": person,
-            "sealed_person": person,
-        }
+    def _claim(self, station: int | None, exam: Exam, digest: str, owner: Exam | moves.Move) -> None:
+        person = moves.person_of(self._key, owner.site, owner.patient)
+        row = {"exam_id": exam.id, "sha256": digest, "station": station, "person": person}
         if insert_once(self._database, insert(uploads).values(row)):
             return
         with self._database.begin() as connection:
@@ -101,7 +100,7 @@ class Intake:
                     "The hub holds a different exam with this id: keep both copies, and tell the hub's keeper"
                 )
 
-    def _list(self, exam: Exam) -> None:
+    def _list(self, exam: Exam, moved: Sequence[moves.Move]) -> None:
         outcome, is_void = Outcome.of(exam), is_sealed_void(exam)
         row = dict(exam.summary()) | {
             "received": datetime.now(UTC),
@@ -114,6 +113,7 @@ class Intake:
         with suppress(IntegrityError), self._database.begin() as connection:
             connection.execute(insert(exams), row)
             rank_again(connection, exam.site, exam.patient)
+            moves.make_again(connection, self._key, exam.id, moved)
 
 
 @lru_cache(maxsize=8)  # each of an exam's files is checked against the same manifest

@@ -79,7 +79,14 @@ uploads = Table(
     Column("sha256", Hash, nullable=False),
     Column("station", ForeignKey("stations.id")),  # null for an exam that a restore found in storage
     Column("person", Hash, nullable=False, index=True),  # the fingerprint of whom it belongs to now
-    Column("sealed_person", Hash, nullable=False, index=True),
+)
+
+# Everyone that an exam has been moved off. Their erasure must spare it, whichever backup is restored.
+moved_from = Table(
+    "moved_from",
+    metadata,
+    Column("exam_id", ForeignKey("uploads.exam_id", ondelete="CASCADE"), nullable=False, index=True),
+    Column("person", Hash, nullable=False, index=True),
 )
 
 # An exam is listed here only once all its files are stored and verified.
@@ -130,6 +137,19 @@ grades = Table(
     Column("blind", Boolean, nullable=False),  # the first was given before the machine's was seen
     Column("machine", String(16)),
     Column("model", String(80), nullable=False),
+)
+
+# Running counts of the grades, for the Agreement page. An empty grade is "cannot judge".
+tallies = Table(
+    "tallies",
+    metadata,
+    Column("simulated", Boolean, primary_key=True),
+    Column("kind", String(16), primary_key=True),
+    Column("dentist", Code, primary_key=True),
+    Column("other", String(80), primary_key=True),  # a model, or another dentist
+    Column("grade", String(16), primary_key=True),
+    Column("other_grade", String(16), primary_key=True),
+    Column("teeth", BigInteger, nullable=False),
 )
 
 audit = Table(

@@ -1,6 +1,7 @@
 """The dentists' work as input for `dentpi train gums` and `dentpi train rules`."""
 
 from collections import defaultdict
+from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 from statistics import median_high
@@ -8,6 +9,7 @@ from statistics import median_high
 from dentpi.errors import InputError
 from dentpi.export.sheets import new_folder, write_csv
 from dentpi.findings.outcome import chosen_photo
+from dentpi.records.exam_folder import DamageError
 from dentpi.records.source import HeldExam, Selection
 from dentpi.spectra.examples import Examples
 from dentpi_hub.hub import Hub
@@ -21,12 +23,14 @@ class Exported:
     has_simulated_photos: bool = False
 
 
-def export_training_data(hub: Hub, out: Path, selection: Selection) -> Exported:
+def export_training_data(
+    hub: Hub, out: Path, selection: Selection, leave_out: Callable[[DamageError], None]
+) -> Exported:
     """People are named by a fingerprint: training must keep a person's visits together, and needs no more."""
     done, rows = Exported(), list[dict[str, object]]()
     with new_folder(out) as folder:
         (gums := folder / "gums").mkdir()
-        for held in hub.archive.corrected(selection):
+        for held in hub.archive.corrected(selection, leave_out):
             person = "p" + hub.key.fingerprint("training", held.exam.site, held.exam.patient)[:16]
             agreed, photo = _agreed_grades(hub, held), chosen_photo(held.exam)
             if agreed and photo:

@@ -5,7 +5,7 @@ from sklearn.metrics import cohen_kappa_score
 
 from dentpi.findings.correction import Correction
 from dentpi.webcore.sign_in import sign_in_link
-from dentpi_hub.agreement import agreement
+from dentpi_hub.agreement import Agreement, agreement
 from dentpi_hub.triage import RANKS
 from dentpi_hub.web import pages
 from hub.exams import add_exam, photo, reading
@@ -101,6 +101,11 @@ def test_kappa_is_scikit_learns_over_blind_first_grades_of_real_exams(hub, store
     assert len(hub.grading.of(simulated)) == 24
     with client(hub) as keeper:
         assert f"{expected:.2f}" in keeper.get("/agreement").text
+    assert agreement(hub.database, simulated=True).among_dentists["ana", "bo"].judged == 7
+    hub.corrections.make(void, Correction(action="reinstate", reason="it was real"), "test")
+    assert agreement(hub.database).among_dentists["ana", "bo"].judged == 14
+    hub.erasures.erase("school", "A", "test"), hub.erasures.erase("school", "C", "test")
+    assert agreement(hub.database) == Agreement({}, {}, 0)
 
 
 def test_a_dentist_grades_by_keyboard_then_moves_and_voids(page, store, tmp_path):

@@ -1,6 +1,7 @@
 """dentpi export, reanalyse and stick."""
 
 import json
+import sys
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack, closing, contextmanager
 from datetime import datetime
@@ -72,10 +73,10 @@ def survey(
 
             exams = map(Reanalyser(gum_model, rules), exams)
         statuses = export_survey(exams, out, listed, groups)
-    counts = ", ".join(
-        f"{statuses[status]} {status}" for status in ("examined", "missing", "doubled", "not on roster")
-    )
-    print(f"Codes: {counts}. Written to {out}; codes.csv lists the problems.")
+        counts = ", ".join(
+            f"{statuses[status]} {status}" for status in ("examined", "missing", "doubled", "not on roster")
+        )
+        print(f"Codes: {counts}. Written to {out}; codes.csv lists the problems.")
 
 
 @export.command()
@@ -147,15 +148,15 @@ def training(
     from dentpi_hub.hub import open_hub
     from dentpi_hub.training_data import export_training_data
 
-    with open_hub(data_dir, create=False) as hub:
+    with open_hub(data_dir, create=False) as hub, _leaving_out() as leave_out:
         hub.audit.note(COMMAND_LINE, "export training")
-        done = export_training_data(hub, out, Selection(site, simulated=simulated))
-    if done.photos:
-        command = f"dentpi train gums {out / 'gums'} --out BUNDLE"
-        evidence = " --evidence simulated" * done.has_simulated_photos
-        print(f"{done.teeth} teeth in {done.photos} photos: {command}{evidence}")
-    if done.readings:
-        print(f"{done.readings} labelled readings: dentpi train rules {out / 'rules'} --out RULES")
+        done = export_training_data(hub, out, Selection(site, simulated=simulated), leave_out)
+        if done.photos:
+            command = f"dentpi train gums {out / 'gums'} --out BUNDLE"
+            evidence = " --evidence simulated" * done.has_simulated_photos
+            print(f"{done.teeth} teeth in {done.photos} photos: {command}{evidence}")
+        if done.readings:
+            print(f"{done.readings} labelled readings: dentpi train rules {out / 'rules'} --out RULES")
 
 
 @app.command()
@@ -188,7 +189,7 @@ def reanalyse(
             ]
             line = f"{exam.id}  {exam.patient}{' (simulated)' * exam.simulated}  {'; '.join(changes)}"
             print(findings_json(exam) if as_json else line)
-    fail_on(problems)
+        fail_on(problems)
 
 
 @app.command()
@@ -236,9 +237,28 @@ def _exams(
     if not is_hub_folder(data_dir):
         yield at_least_one(station_exams(data_dir, selection))
         return
-    with open_hub(data_dir) as hub:
+    with open_hub(data_dir) as hub, _leaving_out() as leave_out:
         hub.audit.note(COMMAND_LINE, action)
-        yield at_least_one(hub.archive.corrected(selection))
+        yield at_least_one(hub.archive.corrected(selection, leave_out))
+
+
+@contextmanager
+def _leaving_out() -> Iterator[Callable[[DentpiError], None]]:
+    """Names each damaged exam as it is met, and fails once the rest are done."""
+    errors = []
+
+    def leave_out(error: DentpiError) -> None:
+        errors.append(error)
+        print(f"Left out: {error}", file=sys.stderr)
+
+    try:
+        yield leave_out
+    except InputError as error:
+        if not errors:
+            raise
+        raise DentpiError(f"{error} (damaged exams left out: {len(errors)})") from None
+    if errors:
+        raise typer.Exit(1)
 
 
 def _read_roster(path: Path, groups: list[str]) -> list[dict[str, str]]:

@@ -45,7 +45,7 @@ class Erasure(Record):
     person: Sha256  # keyed with the hub's secret
     erased: datetime
     exams: tuple[UUID, ...]
-    spared: tuple[UUID, ...]  # sealed under this code by mistake, and moved to the right person
+    spared: dict[UUID, Sha256]  # exams that were moved off this person, and whose they are now
 
 
 class Report(Record):

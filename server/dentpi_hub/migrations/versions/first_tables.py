@@ -83,12 +83,33 @@ def upgrade() -> None:
         sa.Column("sha256", sa.String(length=64), nullable=False),
         sa.Column("station", sa.Integer(), nullable=True),
         sa.Column("person", sa.String(length=64), nullable=False),
-        sa.Column("sealed_person", sa.String(length=64), nullable=False),
         sa.ForeignKeyConstraint(["station"], ["stations.id"], name="fk_uploads_station"),
         sa.PrimaryKeyConstraint("exam_id", name="pk_uploads"),
     )
     op.create_index("ix_uploads_person", "uploads", ["person"], unique=False)
-    op.create_index("ix_uploads_sealed_person", "uploads", ["sealed_person"], unique=False)
+    op.create_table(
+        "moved_from",
+        sa.Column("exam_id", sa.Uuid(), nullable=False),
+        sa.Column("person", sa.String(length=64), nullable=False),
+        sa.ForeignKeyConstraint(
+            ["exam_id"], ["uploads.exam_id"], name="fk_moved_from_exam_id", ondelete="CASCADE"
+        ),
+    )
+    op.create_index("ix_moved_from_exam_id", "moved_from", ["exam_id"], unique=False)
+    op.create_index("ix_moved_from_person", "moved_from", ["person"], unique=False)
+    op.create_table(
+        "tallies",
+        sa.Column("simulated", sa.Boolean(), nullable=False),
+        sa.Column("kind", sa.String(length=16), nullable=False),
+        sa.Column("dentist", sa.String(length=64), nullable=False),
+        sa.Column("other", sa.String(length=80), nullable=False),
+        sa.Column("grade", sa.String(length=16), nullable=False),
+        sa.Column("other_grade", sa.String(length=16), nullable=False),
+        sa.Column("teeth", sa.BigInteger(), nullable=False),
+        sa.PrimaryKeyConstraint(
+            "simulated", "kind", "dentist", "other", "grade", "other_grade", name="pk_tallies"
+        ),
+    )
     op.create_table(
         "exams",
         sa.Column("arrival", sa.Integer(), nullable=False),
