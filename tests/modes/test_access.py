@@ -1,3 +1,4 @@
+import shutil
 import socket
 import ssl
 import subprocess
@@ -13,6 +14,7 @@ from end_to_end.processes import address_in, command, dentpi, eventually, starte
 from station.test_page import press
 
 
+@pytest.mark.skipif(not shutil.which("openssl"), reason="needs openssl: install it")
 def test_one_command_sets_up_tls(tmp_path):
     (config := tmp_path / "station.toml").write_text(
         "data_dir = 'data'\nweb.host = '127.0.0.1'\nweb.port = 0"
