@@ -3,6 +3,7 @@
 import hmac
 import secrets
 import time
+from collections.abc import Callable
 from pathlib import Path
 
 from fastapi import APIRouter, HTTPException, Request, Response
@@ -34,6 +35,38 @@ def read_secret(path: Path) -> str:
     return secret
 
 
+def read_or_make_secret(path: Path) -> str:
+    if not path.exists():
+        write_durably(path, secrets.token_hex(20).encode(), mode=0o600)
+    return read_secret(path)
+
+
+def may_use_cookie(request: Request) -> bool:
+    """A browser names the origin of each command, and the guard has checked it."""
+    return request.method in ("GET", "HEAD") or "origin" in request.headers
+
+
+def sign_in_routes(
+    cookie: str, form: Callable[[Request], Response], cookie_for: Callable[[bytes, Request], str]
+) -> APIRouter:
+    """`cookie_for` gives the cookie's value for a token, or raises."""
+    router = APIRouter()
+    router.get("/sign-in")(form)
+
+    @router.post("/sign-in", status_code=204)
+    def sign_in(credentials: _Credentials, request: Request, response: Response) -> None:
+        value = cookie_for(credentials.token.strip().encode(errors="replace"), request)
+        response.set_cookie(
+            cookie, value, httponly=True, samesite="strict", secure=request.url.scheme == "https"
+        )
+
+    @router.post("/sign-out", status_code=204)
+    def sign_out(response: Response) -> None:
+        response.delete_cookie(cookie)
+
+    return router
+
+
 def sign_in_link(url: str, token_file: Path) -> str:
     """The token is in the fragment, which a browser sends nowhere."""
     return f"{url}/sign-in#{read_secret(token_file)}"
@@ -43,9 +76,7 @@ class SignIn:
     def __init__(self, token_file: Path, *, browsers: bool = True) -> None:
         """Without `browsers`, no cookie counts, not even one from before."""
         self._browsers = browsers
-        if not token_file.exists():
-            write_durably(token_file, secrets.token_hex(20).encode(), mode=0o600)
-        self._file_name, self._secret = token_file.name, read_secret(token_file).encode()
+        self._file_name, self._secret = token_file.name, read_or_make_secret(token_file).encode()
         # Cookies ignore the port, so two servers on one machine need two names.
         self._cookie = f"dentpi-{self._sign('name')[:8]}"
 
@@ -54,8 +85,7 @@ class SignIn:
             return hmac.compare_digest(token.encode(), self._secret)
         if not self._browsers:
             return False
-        # A browser names the origin of each command, and the guard has checked it.
-        if request.method not in ("GET", "HEAD") and "origin" not in request.headers:
+        if not may_use_cookie(request):
             return False
         issued, _, signature = request.cookies.get(self._cookie, "").partition(".")
         signed = hmac.compare_digest(signature.encode(), self._sign(issued).encode())
@@ -71,30 +101,16 @@ class SignIn:
             raise HTTPException(303, "Sign in first", {"Location": "/sign-in"})
 
     def routes(self, templates: Jinja2Templates) -> APIRouter:
-        router = APIRouter()
-
-        @router.get("/sign-in")
         def form(request: Request) -> Response:
             return templates.TemplateResponse(request, "sign_in.html", {"file_name": self._file_name})
 
-        @router.post("/sign-in", status_code=204)
-        def sign_in(credentials: _Credentials, request: Request, response: Response) -> None:
-            if not hmac.compare_digest(credentials.token.strip().encode(errors="replace"), self._secret):
+        def cookie_for(token: bytes, _: Request) -> str:
+            if not hmac.compare_digest(token, self._secret):
                 raise HTTPException(401, f"That is not the token: copy it from {self._file_name}")
             issued = str(int(time.time()))
-            response.set_cookie(
-                self._cookie,
-                f"{issued}.{self._sign(issued)}",
-                httponly=True,
-                samesite="strict",
-                secure=request.url.scheme == "https",
-            )
+            return f"{issued}.{self._sign(issued)}"
 
-        @router.post("/sign-out", status_code=204)
-        def sign_out(response: Response) -> None:
-            response.delete_cookie(self._cookie)
-
-        return router
+        return sign_in_routes(self._cookie, form, cookie_for)
 
     def _sign(self, text: str) -> str:
         return hmac.new(self._secret, text.encode(), "sha256").hexdigest()

@@ -1,35 +1,31 @@
 """Who is asking. A cookie is signed with the hub's key, so any worker accepts it."""
 
 import hmac
-import secrets
 import time
 from collections.abc import Callable
 
 from fastapi import APIRouter, HTTPException, Request, Response
 from fastapi.templating import Jinja2Templates
-from pydantic import BaseModel
 
-from dentpi.files import write_durably
 from dentpi.records.exam_folder import sha256
-from dentpi.webcore.sign_in import bearer_token, read_secret
+from dentpi.webcore.sign_in import (
+    SESSION_S,
+    bearer_token,
+    may_use_cookie,
+    read_or_make_secret,
+    sign_in_routes,
+)
 from dentpi_hub.hub import Hub
 from dentpi_hub.stations import UnknownTokenError
 from dentpi_hub.users import KEEPER, Role, User
 from dentpi_hub.web.rates import RateLimit
 
-SESSION_S = 12 * 3600  # a working day
 FAILURES_PER_S = 2.0  # from one address. A right token always passes, so nobody can be locked out
-
-
-class _Credentials(BaseModel):
-    token: str
 
 
 class Access:
     def __init__(self, hub: Hub) -> None:
-        if not hub.token_file.exists():
-            write_durably(hub.token_file, secrets.token_hex(20).encode(), mode=0o600)
-        self._hub, self._keeper = hub, sha256(read_secret(hub.token_file).encode())
+        self._hub, self._keeper = hub, sha256(read_or_make_secret(hub.token_file).encode())
         self._cookie = f"dentpi-hub-{hub.key.public[:8]}"  # cookies ignore the port
         self._requests, self._failures = RateLimit(hub.config.requests_per_s), RateLimit(FAILURES_PER_S)
 
@@ -60,37 +56,22 @@ class Access:
         return admitted
 
     def routes(self, templates: Jinja2Templates) -> APIRouter:
-        router = APIRouter()
-
-        @router.get("/sign-in")
         def form(request: Request) -> Response:
             return templates.TemplateResponse(request, "hub_sign_in.html")
 
-        @router.post("/sign-in", status_code=204)
-        def sign_in(credentials: _Credentials, request: Request, response: Response) -> None:
-            digest = sha256(credentials.token.strip().encode(errors="replace"))
+        def cookie_for(token: bytes, request: Request) -> str:
+            digest = sha256(token)
             if (user := self._holder(digest)) is None:
                 self._count_failure(request)
                 raise HTTPException(401, "That token is unknown or revoked: ask the hub's administrator")
             self._hub.audit.note(user.name, "sign in")
             session = f"{digest}.{int(time.time())}"
-            response.set_cookie(
-                self._cookie,
-                f"{session}.{self._hub.key.fingerprint('session', session)}",
-                httponly=True,
-                samesite="strict",
-                secure=request.url.scheme == "https",
-            )
+            return f"{session}.{self._hub.key.fingerprint('session', session)}"
 
-        @router.post("/sign-out", status_code=204)
-        def sign_out(response: Response) -> None:
-            response.delete_cookie(self._cookie)
-
-        return router
+        return sign_in_routes(self._cookie, form, cookie_for)
 
     def _from_cookie(self, request: Request) -> str:
-        # A browser names the origin of each command, and the guard has checked it.
-        if request.method not in ("GET", "HEAD") and "origin" not in request.headers:
+        if not may_use_cookie(request):
             return ""
         session, _, signature = request.cookies.get(self._cookie, "").rpartition(".")
         if not hmac.compare_digest(
