@@ -8,10 +8,12 @@ from pathlib import Path
 import cv2
 import numpy as np
 
+from dentpi.teeth.network import LOWER_ROW, UPPER_ROW
+
 ROOT = Path(__file__).resolve().parents[2]
 BUNDLE = ROOT / "models" / "teeth"
 WORK = Path(os.environ.get("DENTPI_WORK", ROOT / "build" / "finder"))
-ROWS = {"upper": (13, 12, 11, 21, 22, 23), "lower": (43, 42, 41, 31, 32, 33)}
+ROWS = {"upper": UPPER_ROW, "lower": LOWER_ROW}
 
 
 def data_folder() -> Path:

@@ -94,13 +94,10 @@ class PhotoAnalyser:
 
         graded = any(gum.grade for gum in gums)
         measured = any(lesion.area_fraction is not None for lesion in lesions)
-        local = (
-            judged.local.values()
-            if light == "white"
-            else []
-            if measured
-            else [s.problem for s in lesions if s.problem]
-        )
+        if light == "white":
+            local = list(judged.local.values())
+        else:
+            local = [lesion.problem for lesion in lesions if lesion.problem and not measured]
         found = {
             "usable": graded if light == "white" else measured,
             "problems": problems or tuple(dict.fromkeys(local)),

@@ -17,7 +17,7 @@ PIXELS, FULL_SCALE = 3840, 16383
 LIT_PIXELS = slice(21, 3669)
 WAVELENGTH_CUBIC = (197.0, 0.26575, -3.2e-6, -1.0e-10)
 WAVELENGTH_NM: Floats = polyval(np.arange(PIXELS, dtype=float), WAVELENGTH_CUBIC)
-# Of a real HR4000, reported in python-seabreeze's issue 74.
+# Of a real HR4000: github.com/ap--/python-seabreeze/issues/74
 LINEARITY = (
     0.939935,
     4.48307e-5,

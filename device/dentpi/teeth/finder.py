@@ -36,10 +36,18 @@ class _Look:
     scene: Floats
     to_input: Floats  # the affine map from `rgb` to the network's input
 
+    @property
+    def view(self) -> str:
+        return network.VIEWS[int(self.scene[: network.CHILD].argmax())]
+
+    def _to_grid_of(self, output: Floats) -> Floats:
+        to_output: Floats = self.to_input * (output.shape[1] / network.INPUT_WIDTH)
+        to_output[:, 2] += (to_output.diagonal() - 1) / 2  # OpenCV maps pixel centres
+        return to_output
+
     def spread(self, logits: Floats) -> Floats:
         """An output, pixel for pixel with `rgb`."""
-        to_output = self.to_input * (logits.shape[1] / network.INPUT_WIDTH)
-        to_output[:, 2] += (to_output.diagonal() - 1) / 2  # OpenCV maps pixel centres
+        to_output = self._to_grid_of(logits)
         flags = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
         size = self.rgb.shape[1::-1]
         return np.asarray(
@@ -48,8 +56,7 @@ class _Look:
 
     def places_at(self, labels: Pixels) -> Pixels:
         """`labels`, pixel for pixel with `places`."""
-        to_output = self.to_input * (self.places.shape[1] / network.INPUT_WIDTH)
-        to_output[:, 2] += (to_output.diagonal() - 1) / 2
+        to_output = self._to_grid_of(self.places)
         return np.asarray(
             cv2.warpAffine(labels, to_output, self.places.shape[1::-1], flags=cv2.INTER_NEAREST)
         )
@@ -89,9 +96,8 @@ class ToothFinder:
     def glance(self, photo: Photo) -> Glance | None:
         """One pass over the whole frame, quick enough for a live preview."""
         width, height = photo.size
-        whole = max(width, height * network.INPUT_WIDTH / network.INPUT_HEIGHT)
-        look = self._look(photo, (width / 2, height / 2, whole), network.INPUT_WIDTH)
-        view, box = network.VIEWS[int(look.scene[: network.CHILD].argmax())], look.teeth_box()
+        look = self._look(photo, _whole_frame(photo), network.INPUT_WIDTH)
+        view, box = look.view, look.teeth_box()
         if view == "none" or box is None:
             return None
         teeth, gum = (int((look.shapes[..., part] > 0).sum()) for part in (network.TOOTH, network.GUM))
@@ -99,12 +105,10 @@ class ToothFinder:
         return Glance(shares, frontal=view == "front", gum_share=gum / teeth)
 
     def _search(self, photo: Photo) -> Box | None:
-        width, height = photo.size
-        aspect = network.INPUT_WIDTH / network.INPUT_HEIGHT
-        whole = max(width, height * aspect)
+        x, y, span = _whole_frame(photo)
         # Shrunk to the network's input, a mouth in a portrait can vanish: then look band by band.
-        bands = [(width / 2, height * share, whole / 2) for share in (0.5, 0.75, 0.25)]
-        for window in [(width / 2, height / 2, whole), *bands]:
+        bands = [(x, photo.size[1] * share, span / 2) for share in (0.5, 0.75, 0.25)]
+        for window in [(x, y, span), *bands]:
             if teeth := self._look(photo, window, network.INPUT_WIDTH).teeth_box():
                 return teeth
         return None
@@ -145,7 +149,7 @@ class ToothFinder:
         )
 
     def _read(self, look: _Look, photo: Photo) -> Mouth | None:
-        view = network.VIEWS[int(look.scene[: network.CHILD].argmax())]
+        view = look.view
         tooth_logits = look.shapes[..., network.TOOTH]
         confidence = cv2.mean(tooth_logits, (tooth_logits > 0).view(np.uint8))[0]
         if view == "none" or confidence < _LEAST_MEAN_LOGIT or look.rgb.shape[1] < _NARROWEST_MOUTH_PX:
@@ -161,6 +165,11 @@ class ToothFinder:
         gum = (shapes[..., network.GUM] > 0) & (labels == 0)
         child = from_the_front and bool(look.scene[network.CHILD] > 0)
         return Mouth(look.rgb, labels, gum, teeth, look.box, photo.size, view, child, photo.has_palette)
+
+
+def _whole_frame(photo: Photo) -> tuple[float, float, float]:
+    width, height = photo.size
+    return width / 2, height / 2, max(width, height * network.INPUT_WIDTH / network.INPUT_HEIGHT)
 
 
 def _inside(photo: Photo, x: int, y: int, margin: int) -> tuple[int, int]:
