@@ -113,7 +113,7 @@ def test_rules_are_refused_for_another_instrument_or_a_range_that_misses_them(fo
     ("old", "new", "words"),
     [
         ("threshold", "treshold", "treshold"),
-        ('"below"', '"under"', "stain rule 1 side"),
+        ('"below"', '"under"', "stain.1.side"),
         ("= 1\n", "= 2\n", "format_version"),
     ],
 )

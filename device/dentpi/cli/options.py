@@ -1,9 +1,17 @@
-"""Options that the station's commands share."""
+"""Options that commands share."""
 
+from enum import StrEnum
 from pathlib import Path
 from typing import Annotated
 
 import typer
+
+
+class Evidence(StrEnum):
+    clinician = "clinician-labelled"
+    model = "model-labelled"
+    simulated = "simulated"
+
 
 ConfigFile = Annotated[Path | None, typer.Option("--config", help="The station's TOML configuration.")]
 DataDir = Annotated[

@@ -1,12 +1,13 @@
 """`dentpi train gums`."""
 
-from collections.abc import Callable
+import sys
 from enum import StrEnum
 from pathlib import Path
 from typing import Annotated, Any
 
 import typer
 
+from dentpi.cli.options import Evidence
 from dentpi.errors import MissingExtraError
 
 app = typer.Typer()
@@ -15,12 +16,6 @@ app = typer.Typer()
 class Features(StrEnum):
     all = "all"
     paper = "paper"
-
-
-class Evidence(StrEnum):
-    clinician = "clinician-labelled"
-    model = "model-labelled"
-    simulated = "simulated"
 
 
 @app.command()
@@ -38,9 +33,6 @@ def gums(
     ] = Evidence.clinician,
 ) -> None:
     """Train a gum cascade on graded photos."""
-    from rich.console import Console
-    from rich.progress import Progress
-
     from dentpi.research.gums.dataset import read_dataset
 
     photos = read_dataset(data, labels)
@@ -49,21 +41,9 @@ def gums(
     except ModuleNotFoundError:
         raise MissingExtraError("train") from None
 
-    console = Console(stderr=True)
-    with Progress(console=console, disable=not console.is_terminal) as bars:
-
-        def start(title: str, steps: int) -> Callable[[], None]:
-            task = bars.add_task(title, total=steps)
-
-            def advance() -> None:
-                bars.advance(task)
-                done = int(bars.tasks[task].completed)
-                if bars.disable and done * 4 // steps > (done - 1) * 4 // steps:  # a log gets a few lines
-                    console.print(f"{title}: {done} of {steps}")
-
-            return advance
-
-        report = train_gums(photos, out, evidence.value, features is Features.paper, start)
+    report, unreadable = train_gums(photos, out, evidence.value, features is Features.paper)
+    for cause in unreadable:
+        print(f"dentpi: left out: {cause}", file=sys.stderr)
     for title, cascade in report["cascades"].items():
         typer.echo(f"{title}: " + "; ".join(_summary(*stage) for stage in cascade["stages"].items()))
     typer.echo(
@@ -71,6 +51,9 @@ def gums(
         f"{report['evidence']}: see {out / 'report.html'}"
     )
     typer.echo(f'To use it, set gum_model = "{out.resolve()}" under [photo], or pass --gum-model.')
+    if unreadable:
+        typer.echo(f"{len(unreadable)} of {len(photos)} photos could not be read.")
+        raise typer.Exit(2)
 
 
 def _summary(stage: str, figures: dict[str, Any]) -> str:

@@ -1,20 +1,14 @@
 """`dentpi train rules`."""
 
-from enum import StrEnum
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
+from dentpi.cli.options import Evidence
 from dentpi.cli.probe import Dark, Unit, White
 
 app = typer.Typer()
-
-
-class EvidenceChoice(StrEnum):
-    clinician = "clinician-labelled"
-    model = "model-labelled"
-    simulated = "simulated"
 
 
 @app.command()
@@ -32,8 +26,8 @@ def rules(
         typer.Option(help="The rig's name: to write into a table's rules, or to choose readings by."),
     ] = None,
     evidence: Annotated[
-        EvidenceChoice, typer.Option(help="Where a table's labels come from.")
-    ] = EvidenceChoice.clinician,
+        Evidence, typer.Option(help="Where a table's labels come from.")
+    ] = Evidence.clinician,
     options: Annotated[int, typer.Option(min=0, help="Wavelengths to choose from; 0 for all.")] = 15,
     max_rules: Annotated[int, typer.Option(min=1, max=10, help="The most caries rules in a set.")] = 5,
     seed: Annotated[int, typer.Option(min=0, help="For dealing teeth into folds.")] = 0,

@@ -20,7 +20,7 @@ def new_folder(out: Path) -> Iterator[Path]:
 
 def write_csv(path: Path, columns: Sequence[str], rows: Iterable[Mapping[str, object]]) -> None:
     """With a byte order mark, without which Excel garbles names."""
-    with path.open("w", encoding="utf-8-sig", newline="") as file:
+    with path.open("w", encoding="utf-8-sig", errors="replace", newline="") as file:
         writer = csv.writer(file)
         writer.writerow(map(inert, columns))
         writer.writerows([inert(row.get(column)) for column in columns] for row in rows)

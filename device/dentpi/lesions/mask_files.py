@@ -12,10 +12,10 @@ from PIL import Image, ImageOps, UnidentifiedImageError
 
 from dentpi.errors import InputError
 from dentpi.teeth.mouth import Mask, Pixels
+from dentpi.teeth.reading import MAX_PIXELS
 
 Shade = Literal["light", "dark"]
 
-MAX_PIXELS = 120_000_000  # as for photos
 MASK_SUFFIXES = frozenset({".png", ".tif", ".tiff", ".bmp", ".gif", ".jpg", ".jpeg", ".webp"})
 
 _FORMATS = ("PNG", "TIFF", "BMP", "GIF", "JPEG", "WEBP")

@@ -1,15 +1,20 @@
 """Tables of text as people save or type them: any usual separator, a title above, blank rows, any case."""
 
 import csv
-import io
 import re
-from collections.abc import Mapping, Sequence
+import unicodedata
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
+from itertools import islice
 from pathlib import Path
 
 from dentpi.errors import InputError
+from dentpi.files import read_limited, split_lines
 
-LARGEST_BYTES = 50_000_000
+MOST_BYTES = 50_000_000
+MOST_LINES = 250_000  # twelve teeth of 20,000 people
+LONGEST_LINE = 100_000
 HEADER_WITHIN_ROWS = 50
 SEPARATORS = ",;\t|"
 
@@ -22,6 +27,12 @@ class Row:
     def __getitem__(self, column: str) -> str:
         return self.cells[column]
 
+    def whole_number(self, column: str) -> int | None:
+        """Spreadsheets turn 7 into 07, 7.0, 7,0 or 7E+00. None if the cell holds anything else."""
+        cell = unicodedata.normalize("NFKC", self[column]).replace(",", ".")
+        is_whole = re.fullmatch(r"\d{1,9}(\.\d*)?(E\+?0?\d)?", cell, re.I) and float(cell).is_integer()
+        return int(float(cell)) if is_whole else None
+
 
 def read_table(
     path: Path,
@@ -30,62 +41,63 @@ def read_table(
     aliases: Mapping[str, str] | None = None,
 ) -> list[Row]:
     """The rows under the header that names every required column. `aliases`: other heading to column."""
-    text = _read_text(path)
+    lines = split_lines(read_limited(path, MOST_BYTES), str(path), most=MOST_LINES, longest=LONGEST_LINE)
     columns = {_key(name): name for name in (*required, *optional)}
     columns |= {_key(alias): name for alias, name in (aliases or {}).items()}
     closest: set[str] = set()
     for separator in SEPARATORS:
-        reader = csv.reader(io.StringIO(text), delimiter=separator, skipinitialspace=True)
-        try:
-            for _, heading in zip(range(HEADER_WITHIN_ROWS), reader, strict=False):
-                names = [columns.get(_key(cell)) for cell in heading]
-                if set(required) <= set(names):
-                    lines = [(reader.line_num, [cell.strip() for cell in cells]) for cells in reader]
-                    return _rows(path, heading, names, lines, optional)
-                closest = max(closest, set(required) & set(names), key=len)
-        except csv.Error as error:
-            raise InputError(f"{path}, line {reader.line_num}: {error}: save it again as CSV") from None
+        records = _records(lines, separator)
+        for _, heading in islice(records, HEADER_WITHIN_ROWS):
+            names = [columns.get(_key(cell)) for cell in heading or ()]
+            if heading and set(required) <= set(names):
+                return _rows(path, heading, names, records, optional)
+            closest = max(closest, set(required) & set(names), key=len)
     missing = ", ".join(name for name in required if name not in closest)
     raise InputError(f"{path} has no column {missing}: its header must name {', '.join(required)}")
+
+
+def _records(lines: list[str], separator: str) -> Iterator[tuple[int, list[str] | None]]:
+    """The cells of each row, with the line where it starts. None stands for a quote that never closes."""
+    # A line end within quotes becomes a space. The added line comes back as a row unless a quote is open.
+    reader = csv.reader((line + " " for line in (*lines, "")), delimiter=separator, skipinitialspace=True)
+    start = 1
+    with suppress(csv.Error):
+        for cells in reader:
+            if reader.line_num > len(lines):
+                break
+            yield start, [cell.strip() for cell in cells]
+            start = reader.line_num + 1
+    if start <= len(lines):
+        yield start, None
 
 
 def _rows(
     path: Path,
     heading: list[str],
     names: list[str | None],
-    lines: list[tuple[int, list[str]]],
+    records: Iterator[tuple[int, list[str] | None]],
     optional: Sequence[str],
 ) -> list[Row]:
-    for name in names:
-        if name and names.count(name) > 1:
+    places = {name: index for index, name in enumerate(names) if name}
+    for name, index in places.items():
+        if names.index(name) != index:
             raise InputError(f"{path} has two columns for {name}: remove or rename one")
-    heading = [cell.strip() for cell in heading]
     rows = []
-    for number, cells in lines:
+    for number, cells in records:
+        place = f"{path}, line {number}"
+        if cells is None:
+            raise InputError(f"{place} opens a quote that never closes: remove it, or close it")
         if not any(cells) or cells == heading or (cells[0].startswith("#") and not any(cells[1:])):
             continue
-        place = f"{path}, line {number}"
         if any(cells[len(names) :]):
             raise InputError(
                 f"{place} has more cells than the header: quote any cell that holds the separator"
             )
-        cells += [""] * (len(names) - len(cells))
-        found = {name: cell for name, cell in zip(names, cells, strict=False) if name}
+        found = {name: cells[index] if index < len(cells) else "" for name, index in places.items()}
         rows.append(Row(place, dict.fromkeys(optional, "") | found))
     if not rows:
         raise InputError(f"{path} has a header but no rows: add them below it")
     return rows
-
-
-def _read_text(path: Path) -> str:
-    try:
-        if path.stat().st_size > LARGEST_BYTES:
-            raise InputError(f"{path} is over {LARGEST_BYTES // 10**6} MB: is it the right file?")
-        return path.read_text(encoding="utf-8-sig")
-    except UnicodeDecodeError:
-        raise InputError(f'{path} is not UTF-8 text: save it as "CSV UTF-8"') from None
-    except OSError as error:
-        raise InputError(f"Cannot read {path} ({error.strerror}): check the path") from None
 
 
 def _key(heading: str) -> str:

@@ -1,16 +1,19 @@
 """What a station measured at one spot: everything needed to judge it again."""
 
 import io
-import zipfile
 from dataclasses import dataclass
+from tokenize import TokenError
 from typing import Any, Literal, Self
 
 import numpy as np
+from numpy.lib.format import read_array
 from numpy.typing import NDArray
 
 from dentpi.errors import InputError
+from dentpi.files import read_archive
 from dentpi.findings.base import Record
 from dentpi.spectra.processing import Floats, normalise, smooth_like_paper
+from dentpi.spectra.spectrum import MOST_BYTES, MOST_POINTS
 
 RAW_SUFFIX = ".npz"
 Contact = Literal["held", "air", "movement", "saturated"]
@@ -24,12 +27,14 @@ def pack(notes: Record, **arrays: NDArray[Any]) -> bytes:
     return buffer.getvalue()
 
 
-def unpack(content: bytes) -> tuple[bytes, dict[str, Floats]]:
+def unpack(content: bytes, name: str = "The file") -> tuple[bytes, dict[str, Floats]]:
+    """The notes and the arrays. Raises ValueError if the archive is damaged."""
+    members = read_archive(content, name, MOST_BYTES)
     try:
-        with np.lib.npyio.NpzFile(io.BytesIO(content)) as archive:
-            arrays = {name: archive[name].astype(float) for name in archive.files if name != "notes"}
-            return archive["notes"].tobytes(), arrays
-    except (zipfile.BadZipFile, KeyError, EOFError) as error:
+        with np.errstate(invalid="ignore"):
+            arrays = {key.removesuffix(".npy"): read_array(io.BytesIO(part)) for key, part in members.items()}
+            return arrays.pop("notes").tobytes(), {key: array.astype(float) for key, array in arrays.items()}
+    except (KeyError, MemoryError, OverflowError, SyntaxError, TokenError) as error:  # from a false header
         raise ValueError("not an archive of dentpi's") from error
 
 
@@ -67,9 +72,14 @@ class Capture:
     @classmethod
     def from_bytes(cls, content: bytes, name: str = "The probe reading") -> Self:
         try:
-            notes, arrays = unpack(content)
+            notes, arrays = unpack(content, name)
+            grid = arrays["wavelength_nm"]
+            if not all(array.shape == (grid.size,) and np.isfinite(array).all() for array in arrays.values()):
+                raise ValueError("arrays that do not fit")
+            if not (1 < grid.size <= MOST_POINTS and (np.diff(grid) > 0).all()):
+                raise ValueError("no wavelengths")
             return cls(CaptureNotes.model_validate_json(notes), **arrays)
-        except (ValueError, TypeError):
+        except (KeyError, ValueError, TypeError):
             raise InputError(
                 f"{name} is damaged, or no reading of this version of dentpi: use another copy"
             ) from None

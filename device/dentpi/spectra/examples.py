@@ -1,6 +1,5 @@
 """A station's labelled readings: the stored reading and its label, side by side in one folder."""
 
-import hashlib
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Literal, get_args
@@ -9,7 +8,7 @@ import numpy as np
 from pydantic import ValidationError
 
 from dentpi.errors import InputError
-from dentpi.files import sync_folder, write_durably
+from dentpi.files import sha256, sync_folder, write_durably
 from dentpi.findings.base import Record
 from dentpi.findings.probe import Label
 from dentpi.spectra.baseline import baseline_level
@@ -95,4 +94,4 @@ def _as_samples(examples: Sequence[Example], captures: Sequence[Capture]) -> Sam
 
 
 def _digest(text: str) -> str:
-    return hashlib.sha256(text.encode()).hexdigest()[:32]
+    return sha256(text.encode())[:32]

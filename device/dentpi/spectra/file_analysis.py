@@ -7,16 +7,17 @@ from pathlib import Path
 import numpy as np
 
 from dentpi.errors import InputError
+from dentpi.files import read_limited
 from dentpi.findings.probe import ProbeFinding
 from dentpi.spectra import surface
 from dentpi.spectra.baseline import BASELINE_SPOTS, infrared_index
 from dentpi.spectra.capture import RAW_SUFFIX, Capture
 from dentpi.spectra.judge import cannot_judge, judge, judge_capture
 from dentpi.spectra.processing import Floats, normalise
-from dentpi.spectra.reading import read_limited, read_spectrum
+from dentpi.spectra.reading import read_spectrum
 from dentpi.spectra.reflectance import Reflectance, reflectance_of
 from dentpi.spectra.rule_files import LoadedRules
-from dentpi.spectra.spectrum import Spectrum, Unit
+from dentpi.spectra.spectrum import MOST_BYTES, Spectrum, Unit
 
 _OWN_BASELINE = "Stored readings carry their own baseline: leave out --baseline"
 
@@ -68,7 +69,7 @@ class FileAnalysis:
             raise InputError("--dark and --white go together: give both, or neither")
         if 0 < len(baseline) < BASELINE_SPOTS:
             raise InputError(f"A baseline needs {BASELINE_SPOTS} sound spots: give --baseline once for each")
-        if any(path.suffix == RAW_SUFFIX for path in baseline):
+        if any(path.suffix.lower() == RAW_SUFFIX for path in baseline):
             raise InputError(_OWN_BASELINE)
         self._dark, self._white = (read_spectrum(path) if path else None for path in (dark, white))
         self._rules = rules
@@ -76,10 +77,10 @@ class FileAnalysis:
         self._baseline = [baseline_index(self._reflectance(path)) for path in baseline]
 
     def analyse(self, path: Path) -> FileResult:
-        if path.suffix == RAW_SUFFIX:
+        if path.suffix.lower() == RAW_SUFFIX:
             if self._baseline:
                 raise InputError(_OWN_BASELINE)
-            capture = Capture.from_bytes(read_limited(path), str(path))
+            capture = Capture.from_bytes(read_limited(path, MOST_BYTES), str(path))
             unsmoothed = normalise(capture.sample, capture.dark, capture.white)
             finding = judge_capture(capture, self._rules)
             return FileResult(

@@ -14,6 +14,8 @@ BAND_NM = (420.0, 1000.0)
 WINDOW, ORDER = 61, 6
 WINDOW_NM = WINDOW * (BAND_NM[1] - BAND_NM[0]) / 2304
 
+BANDED_FROM_ROWS, BLOCK_POINTS = 8, 64
+
 LIT_ABOVE_NOISE = 5.0  # standard deviations
 LIT_ABOVE_PEAK_SHARE = 0.001
 
@@ -46,26 +48,38 @@ def smooth(values: ArrayLike, window: int = WINDOW, order: int = ORDER) -> Float
         raise InputError(f"Cannot smooth with window {window} and order {order}: use an odd window above it")
     if array.ndim == 0 or array.shape[-1] < window:
         raise InputError(f"Cannot smooth fewer than {window} points: use a shorter window")
-    fitted, half = _fit_matrix(window, order), window // 2
-    result = np.empty(array.shape)
-    for row, out in zip(array.reshape(-1, array.shape[-1]), result.reshape(-1, array.shape[-1]), strict=True):
-        out[half : len(row) - half] = np.correlate(row, fitted[half], "valid")
-        out[:half] = fitted[:half] @ row[:window]
-        out[len(row) - half :] = fitted[half + 1 :] @ row[-window:]
-    return result
+    basis, half = _polynomials(window, order), window // 2
+    rows = array.reshape(-1, array.shape[-1])
+    result = np.empty(rows.shape)
+    result[:, :half] = rows[:, :window] @ basis @ basis[:half].T
+    result[:, rows.shape[1] - half :] = rows[:, -window:] @ basis @ basis[half + 1 :].T
+    _correlate(rows, basis @ basis[half], result[:, half : rows.shape[1] - half])
+    return result.reshape(array.shape)
 
 
 @lru_cache(maxsize=16)
-def _fit_matrix(window: int, order: int) -> Floats:
-    """Maps a window's values to those of its least-squares polynomial."""
-    basis, _ = np.linalg.qr(np.polynomial.legendre.legvander(np.linspace(-1, 1, window), order))
-    return np.asarray(basis @ basis.T)
+def _polynomials(window: int, order: int) -> Floats:
+    """Orthonormal columns: projecting a window's values on them gives its least-squares polynomial."""
+    return np.asarray(np.linalg.qr(np.polynomial.legendre.legvander(np.linspace(-1, 1, window), order))[0])
+
+
+def _correlate(rows: Floats, weights: Floats, out: Floats) -> None:
+    """Many rows go faster through a banded matrix, but its zeros would spread a NaN past the window."""
+    if len(rows) < BANDED_FROM_ROWS or not np.isfinite(rows).all():
+        for row, place in zip(rows, out, strict=True):
+            place[:] = np.correlate(row, weights)
+        return
+    band = np.array([np.convolve(impulse, weights) for impulse in np.eye(BLOCK_POINTS)])
+    for start in range(0, out.shape[1], BLOCK_POINTS):
+        part = rows[:, start : start + band.shape[1]]
+        points = part.shape[1] - len(weights) + 1
+        np.matmul(part, band[:points, : part.shape[1]].T, out=out[:, start : start + points])
 
 
 def smooth_like_paper(wavelength_nm: Floats, values: Floats) -> Floats:
     """Keeps the paper's window in nanometres. Each run of known values is smoothed by itself."""
     step_nm = (wavelength_nm[-1] - wavelength_nm[0]) / max(1, len(wavelength_nm) - 1)
-    window = 2 * round((WINDOW_NM / step_nm - 1) / 2) + 1 if step_nm else 1
+    window = 2 * round((WINDOW_NM / step_nm - 1) / 2) + 1 if step_nm > 1e-6 else 1
     if window <= ORDER + 1:  # the polynomial would pass through every point
         return values
     result = np.full(len(values), np.nan)

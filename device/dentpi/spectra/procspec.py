@@ -1,9 +1,6 @@
 """SpectraSuite's ProcSpec: a ZIP of XML that holds the sample, and usually its dark and reference."""
 
-import io
 import re
-import zipfile
-import zlib
 from pathlib import Path
 from xml.etree import ElementTree
 from xml.etree.ElementTree import Element
@@ -11,10 +8,11 @@ from xml.etree.ElementTree import Element
 import numpy as np
 
 from dentpi.errors import InputError
+from dentpi.files import read_archive
 from dentpi.spectra.processing import Floats, normalise
-from dentpi.spectra.spectrum import Spectrum
+from dentpi.spectra.spectrum import MOST_BYTES, Spectrum
 
-LARGEST_XML_BYTES = 20_000_000
+MOST_TAGS = 500_000  # a real file has under 40,000
 NOT_XML = bytes(set(range(32)) - set(b"\t\n\r"))  # Java writes these into number formats
 READABLE_UNITS = {"xUnits": ("Wavelength",), "yUnits": ("Counts", "Reflect", "Transmission")}
 
@@ -22,27 +20,22 @@ READABLE_UNITS = {"xUnits": ("Wavelength",), "yUnits": ("Counts", "Reflect", "Tr
 def read_procspec(path: Path, content: bytes) -> Spectrum:
     try:
         return _spectrum(path, _document(path, content))
-    except (
-        zipfile.BadZipFile,
-        zlib.error,
-        ElementTree.ParseError,
-        LookupError,
-        ValueError,
-        RuntimeError,
-        EOFError,
-    ):
+    except (ElementTree.ParseError, LookupError, ValueError):
         raise InputError(
             f"{path} is damaged, or a ZIP file but no ProcSpec: save the spectrum again"
         ) from None
 
 
 def _document(path: Path, content: bytes) -> Element:
-    with zipfile.ZipFile(io.BytesIO(content)) as archive:
-        entries = [entry for entry in archive.infolist() if re.fullmatch(r"ps_.*\.xml", entry.filename)]
-        if len(entries) > 1 or entries[0].file_size > LARGEST_XML_BYTES:
-            raise InputError(f"{path} holds more than one spectrum: save each to its own file")
-        # The XML is in the saving computer's encoding, undeclared; the parts needed here are ASCII.
-        return ElementTree.fromstring(archive.read(entries[0]).translate(None, NOT_XML).decode("latin-1"))
+    members = read_archive(content, str(path), MOST_BYTES)
+    xml, *others = (member for name, member in members.items() if re.fullmatch(r"ps_.*\.xml", name))
+    if others:
+        raise InputError(f"{path} holds more than one spectrum: save each to its own file")
+    xml = xml.translate(None, NOT_XML)
+    if xml.count(b"<") + xml.count(b"=") > MOST_TAGS or b"<!ENTITY" in xml:
+        raise InputError(f"{path} holds far more than a spectrum: export it as text")
+    # The XML is in the saving computer's encoding, undeclared; the parts needed here are ASCII.
+    return ElementTree.fromstring(xml.decode("latin-1"))
 
 
 def _spectrum(path: Path, document: Element) -> Spectrum:

@@ -1,18 +1,18 @@
 """Opening a spectrum file: telling its format, and refusing by name what is not read."""
 
-import codecs
 from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 
 from dentpi.errors import InputError
+from dentpi.files import read_limited
 from dentpi.spectra.procspec import read_procspec
-from dentpi.spectra.spectrum import Spectrum
+from dentpi.spectra.spectrum import MOST_BYTES, Spectrum
 from dentpi.spectra.text_files import read_text
 
-LARGEST_BYTES = 20_000_000
 PLAUSIBLE_NM = (100.0, 3000.0)
+HIGHEST_VALUE = 1e30  # software writes infinity, or its largest number, where it has no value
 EXPORT = "export it as two columns of text, wavelength in nm and value"
 FOREIGN_SUFFIXES = {
     "Avantes": (".trm", ".abs", ".roh", ".drk", ".ref", ".ttt", ".trt", ".rfl8", ".raw8", ".irr8", ".abs8"),
@@ -26,44 +26,29 @@ FOREIGN_MARKS = {"JCAMP-DX": b"##TITLE=", "Avantes": b"Data measured with spectr
 def read_spectrum(path: Path | str) -> Spectrum:
     """OceanView, SpectraSuite, OOIBase32 or Jaz text, a ProcSpec, or a plain table."""
     path = Path(path)
-    content = read_limited(path)
+    content = read_limited(path, MOST_BYTES)
     foreign = [kind for kind, suffixes in FOREIGN_SUFFIXES.items() if path.suffix.lower() in suffixes]
     foreign += [kind for kind, mark in FOREIGN_MARKS.items() if mark in content[:2000]]
     if foreign:
         raise InputError(f"{path} is in {foreign[0]} format, which dentpi does not read: {EXPORT}")
     if content.startswith(b"PK"):
         return _in_order(read_procspec(path, content))
-    if content.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
-        raise InputError(f"{path} is UTF-16 text: save it as UTF-8")
-    if b"\0" in content.rstrip(b"\0"):
-        raise InputError(f"{path} is a binary file that dentpi does not know: {EXPORT}")
-    # Only a header's words can be other than ASCII, and none of those is needed exactly.
-    return _in_order(read_text(path, content.decode("utf-8-sig", "replace").rstrip("\0\x1a")))
-
-
-def read_limited(path: Path) -> bytes:
-    try:
-        with path.open("rb") as file:
-            content = file.read(LARGEST_BYTES + 1)
-    except OSError as error:
-        raise InputError(f"Cannot read {path} ({error.strerror}): check the path") from None
-    if len(content) > LARGEST_BYTES:
-        raise InputError(f"{path} is over {LARGEST_BYTES // 10**6} MB, too large for one spectrum: {EXPORT}")
-    return content
+    return _in_order(read_text(path, content))
 
 
 def _in_order(spectrum: Spectrum) -> Spectrum:
     order = np.argsort(spectrum.wavelengths, kind="stable")
-    wavelength_nm = spectrum.wavelengths[order]
+    wavelength_nm, values = spectrum.wavelengths[order], spectrum.values[order]
+    values[~(np.abs(values) < HIGHEST_VALUE)] = np.nan
     if len(order) < 2:
         raise InputError(f"{spectrum.name} holds no spectrum: {EXPORT}")
     if not PLAUSIBLE_NM[0] <= wavelength_nm[0] <= wavelength_nm[-1] <= PLAUSIBLE_NM[1]:
         raise InputError(
             f"{spectrum.name} runs from {wavelength_nm[0]:g} to {wavelength_nm[-1]:g}, "
-            f"which is no wavelength in nm (Raman shift, pixels or µm?): {EXPORT}"
+            f"which is no wavelength in nm (Raman shift, pixels, µm or a thousands separator?): {EXPORT}"
         )
     if (repeated := wavelength_nm[1:][np.diff(wavelength_nm) == 0]).size:
         raise InputError(
             f"{spectrum.name} gives {repeated[0]:g} nm twice: save one spectrum, with unrounded wavelengths"
         )
-    return replace(spectrum, wavelengths=wavelength_nm, values=spectrum.values[order])
+    return replace(spectrum, wavelengths=wavelength_nm, values=values)

@@ -1,8 +1,6 @@
 """Rule sets as TOML files that a person can read and type."""
 
-import hashlib
 import json
-import tomllib
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -10,12 +8,13 @@ from typing import Any
 from pydantic import ValidationError
 
 from dentpi.errors import InputError
+from dentpi.files import read_limited, sha256
+from dentpi.files.settings import MOST_BYTES, explain, parse_toml
 from dentpi.findings.base import Basis
 from dentpi.shipped import CALIBRATION
 from dentpi.spectra.rules import RuleFile
 
 SIMULATOR_RULES = CALIBRATION / "simulator-rules.toml"
-LARGEST_BYTES = 100_000
 
 
 @dataclass(frozen=True)
@@ -25,29 +24,19 @@ class LoadedRules:
 
     @property
     def basis(self) -> Basis:
-        sha256 = hashlib.sha256(self.content).hexdigest()
-        return Basis(name=self.rules.name, sha256=sha256, evidence=self.rules.evidence)
+        return Basis(name=self.rules.name, sha256=sha256(self.content), evidence=self.rules.evidence)
 
 
 def read_rules(path: Path | str) -> LoadedRules:
-    try:
-        with Path(path).open("rb") as file:
-            return parse_rules(file.read(LARGEST_BYTES + 1), str(path))
-    except OSError as error:
-        raise InputError(f"Cannot read {path} ({error.strerror}): check the path") from None
+    return parse_rules(read_limited(Path(path), MOST_BYTES), str(path))
 
 
 def parse_rules(content: bytes, name: str = "The rule set") -> LoadedRules:
-    if len(content) > LARGEST_BYTES:
-        raise InputError(f"{name} is too large for a rule file: is it the right file?")
     try:
-        return LoadedRules(RuleFile.model_validate(tomllib.loads(content.decode("utf-8-sig"))), content)
-    except (UnicodeDecodeError, tomllib.TOMLDecodeError) as error:
-        raise InputError(f"{name} is not UTF-8 TOML ({error}): docs/spectra.md has an example") from None
+        return LoadedRules(RuleFile.model_validate(parse_toml(content, name)), content)
     except ValidationError as error:
-        first = min(error.errors(), key=lambda problem: problem["type"] != "extra_forbidden")
-        key = " ".join(f"rule {part + 1}" if isinstance(part, int) else part for part in first["loc"])
-        raise InputError(f"{name}: {key}: {first['msg']}: docs/spectra.md has an example") from None
+        _, cause = explain(error, RuleFile, "docs/spectra.md")
+        raise InputError(f"{name}: {cause}") from None
 
 
 def format_rules(rules: RuleFile) -> str:

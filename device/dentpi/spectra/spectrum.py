@@ -7,6 +7,9 @@ from dentpi.spectra.processing import Floats
 
 Unit = Literal["counts", "percent", "fraction"]
 
+MOST_BYTES = 20_000_000  # of a file, and of what it unpacks to; a real one has under 1 MB
+MOST_POINTS = 100_000  # a real spectrometer has up to 4,096
+
 
 @dataclass(frozen=True)
 class Spectrum:

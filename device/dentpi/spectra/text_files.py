@@ -1,17 +1,20 @@
 """Spectra in text. Ocean's headers may be translated, so they are read by units and marks where possible."""
 
 import re
+import unicodedata
 from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 
 from dentpi.errors import InputError
+from dentpi.files import split_lines
 from dentpi.spectra.number_table import WAVELENGTH_HEADING, NumberTable, read_numbers
 from dentpi.spectra.processing import normalise
-from dentpi.spectra.spectrum import Spectrum, Unit
+from dentpi.spectra.spectrum import MOST_POINTS, Spectrum, Unit
 
 DATA_MARK = ">>>>>"
+LONGEST_LINE = 10_000
 MICROSECONDS = {"usec": 1.0, "msec": 1e3, "sec": 1e6}
 SOFTWARE = ("SpectraSuite", "OOIBase32", "Jaz")
 OOIBASE_UNITS: dict[str, Unit] = {
@@ -21,14 +24,21 @@ OOIBASE_UNITS: dict[str, Unit] = {
     ".dark": "counts",
     ".reference": "counts",
 }
-OTHER_AXES = {"Raman shift": r"raman.?shift", "wavenumbers": r"wavenumber|cm\^?-1|1/cm|cm⁻¹"}
-OTHER_QUANTITIES = {"irradiance": r"irrad|[uµμm]W ?/", "absorbance": r"absorban"}
+OTHER_AXES = {"Raman shift": r"raman.?shift", "wavenumbers": r"wavenumber|cm\^?[-−]1|1/cm"}
+OTHER_QUANTITIES = {"irradiance": r"irrad|[uμm]W ?/", "absorbance": r"absorban"}
 CORRECTIONS = {"electrical dark": r"electric(al)? dark", "nonlinearity": r"non-?linearity"}
 
 
-def read_text(path: Path, text: str) -> Spectrum:
-    lines = text.splitlines()
-    marks = [index for index, line in enumerate(lines) if DATA_MARK in line]
+def read_text(path: Path, content: bytes) -> Spectrum:
+    # Only a header's words can be other than ASCII, and none of those is needed exactly.
+    lines = split_lines(
+        content.rstrip(b"\0\x1a"), str(path), most=MOST_POINTS, longest=LONGEST_LINE, errors="replace"
+    )
+    if b"\0" in content.rstrip(b"\0"):
+        raise InputError(f"{path} is a binary file that dentpi does not know: export it as text")
+    if not content.isascii():  # no-break spaces and full-width digits
+        lines = [unicodedata.normalize("NFKC", line) for line in lines]
+    marks = [index for index, line in enumerate(lines) if DATA_MARK in line] if b">" in content else []
     if not marks:
         table = read_numbers(str(path), lines)
         _refuse_other_kinds(path, "\n".join(table.above))
@@ -43,7 +53,7 @@ def read_text(path: Path, text: str) -> Spectrum:
         raise InputError(f"{path} is saved by {axis}, not wavelength: save it with wavelengths on the x axis")
     table = read_numbers(str(path), lines[marks[0] + 1 : marks[1] if len(marks) > 1 else None], marks[0] + 2)
     promised = _field(fields, r"p.xel")
-    if len(marks) == 1 and promised.isdecimal() and table.columns.shape[1] < int(promised):
+    if len(marks) == 1 and promised.isdecimal() and table.columns.shape[1] < float(promised):
         raise InputError(
             f"{path} is cut short, with {table.columns.shape[1]} of {promised} points: copy it again"
         )
@@ -71,7 +81,7 @@ def _from_table(path: Path, table: NumberTable, software: str) -> Spectrum:
             return Spectrum(name, software, column["W"], percent, "percent", own_references=True)
         return Spectrum(name, software, column["W"], column["S"], "counts")
     x, y = _choose_columns(path, table)
-    if np.isnan(table.columns[x]).any():
+    if not np.isfinite(table.columns[x]).all():
         raise InputError(f"{path} has a row without a wavelength: mend or remove it")
     heading = table.headings[y] if table.headings else " ".join(table.above[-1:])
     if table.headings:

@@ -1,17 +1,16 @@
 """The station's one configuration: a TOML file in which an unknown key is an error."""
 
-import difflib
 import json
 import os
-import tomllib
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Any, Literal, TypeVar
+from typing import Literal, TypeVar
 
 from pydantic import BaseModel, Field, ValidationError
-from pydantic_core import ErrorDetails
 
 from dentpi.errors import InputError
+from dentpi.files import read_limited
+from dentpi.files.settings import MOST_BYTES, explain, parse_toml
 from dentpi.findings.base import Settings
 from dentpi.findings.exam import Code, Mode
 from dentpi.hardware.camera import CameraSettings
@@ -21,8 +20,6 @@ from dentpi.station.headless.settings import HeadlessSettings
 from dentpi.station.probe import ProbeSettings
 from dentpi.sync.settings import HubSettings
 from dentpi.webcore.serving import WebSettings
-
-MAX_BYTES = 1_000_000
 
 Numbering = Literal["fdi", "universal"]
 Section = TypeVar("Section", bound=BaseModel)
@@ -61,7 +58,7 @@ class Config(Settings):
 
 def load_config(path: Path | None, options: Mapping[str, object] | None = None) -> Config:
     """`options`, by dotted key, replace the file's values unless they are None."""
-    values = _read(path) if path else {}
+    values = parse_toml(read_limited(path, MOST_BYTES), str(path)) if path else {}
     given = {key: value for key, value in (options or {}).items() if value is not None}
     for key, value in given.items():
         section, _, name = key.rpartition(".")
@@ -72,47 +69,11 @@ def load_config(path: Path | None, options: Mapping[str, object] | None = None) 
         # By way of JSON, where strict checking takes text for a path but not for a number.
         config = Config.model_validate_json(json.dumps(values, default=str), strict=True)
     except ValidationError as error:
-        first = error.errors()[0]
-        in_file = path and ".".join(map(str, first["loc"])) not in given
-        raise InputError(f"{path}: {_explain(first)}" if in_file else _explain(first)) from None
+        key, cause = explain(error, Config, "docs/station.md")
+        raise InputError(f"{path}: {cause}" if path and key not in given else cause) from None
+    except RecursionError:
+        raise InputError(f"{path} nests its keys too deeply: is it the right file?") from None
     return _anchored(config, path.absolute().parent if path else Path.cwd())
-
-
-def _read(path: Path) -> dict[str, Any]:
-    try:
-        with path.open("rb") as file:
-            content = file.read(MAX_BYTES + 1)
-        if len(content) > MAX_BYTES:
-            raise InputError(f"{path} is over 1 MB, so it is no configuration: check --config")
-        return tomllib.loads(content.decode("utf-8-sig"))
-    except OSError as error:
-        raise InputError(f"Cannot read {path} ({error.strerror}): check --config") from None
-    except UnicodeDecodeError:
-        raise InputError(f"{path} is not UTF-8 text: save it as UTF-8") from None
-    except tomllib.TOMLDecodeError as error:
-        raise InputError(
-            f"{path} is not valid TOML. {error}: correct it; text needs straight quotes"
-        ) from None
-
-
-def _explain(error: ErrorDetails) -> str:
-    key = ".".join(map(str, error["loc"]))
-    if error["type"] != "extra_forbidden":
-        return f"{key}: {error['msg'].removeprefix('Value error, ')}"
-    known = _keys(Config)
-    misplaced = [other for other in known if other.rpartition(".")[2] == error["loc"][-1]]
-    guesses = misplaced or difflib.get_close_matches(key, known, n=1, cutoff=0.75)
-    remedy = f'did you mean "{guesses[0]}"?' if guesses else "remove it; docs/station.md lists the keys"
-    return f"unknown key {json.dumps(key, ensure_ascii=False)}: {remedy}"
-
-
-def _keys(section: type[BaseModel], prefix: str = "") -> list[str]:
-    keys = []
-    for name, field in section.model_fields.items():
-        keys.append(prefix + name)
-        if isinstance(field.annotation, type) and issubclass(field.annotation, BaseModel):
-            keys += _keys(field.annotation, f"{prefix}{name}.")
-    return keys
 
 
 def _anchored(section: Section, folder: Path) -> Section:
@@ -120,7 +81,7 @@ def _anchored(section: Section, folder: Path) -> Section:
     changes: dict[str, object] = {}
     for name, value in section:
         if isinstance(value, Path):
-            changes[name] = folder / value.expanduser()
+            changes[name] = folder / os.path.expanduser(value)  # noqa: PTH111 (Path's raises for an unknown user)
         elif isinstance(value, BaseModel):
             changes[name] = _anchored(value, folder)
     return section.model_copy(update=changes)

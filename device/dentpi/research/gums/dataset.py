@@ -1,11 +1,11 @@
 """Graded photos: the Hanoi set as downloaded, or a folder of photos with a table."""
 
-import re
 from collections import defaultdict
 from dataclasses import dataclass, field
 from pathlib import Path
 
 from dentpi.errors import InputError
+from dentpi.files import read_limited, split_lines
 from dentpi.research.tables import Row, read_table
 from dentpi.teeth.network import LOWER_ROW, UPPER_ROW
 from dentpi.teeth.reading import PHOTO_SUFFIXES
@@ -18,6 +18,7 @@ _ALIASES = {
     **{"fdi": "tooth", "grade": "mgi"},
 }
 _UNGRADED = ("", "x", "-", "na", "n/a")
+_NO = ("", "no", "false")
 _HELD_OUT = {"": None, "train": False, "training": False, "validation": False, "test": True}
 
 
@@ -84,7 +85,8 @@ def _read_hanoi_part(part: Path) -> list[GradedPhoto]:
 
 def read_boxes(path: Path) -> list[GradedBox]:
     boxes = []
-    for number, line in enumerate(path.read_text("utf-8-sig", "replace").splitlines(), 1):
+    lines = split_lines(read_limited(path, 10**6), str(path), most=1000, longest=1000, errors="replace")
+    for number, line in enumerate(lines, 1):
         if not line.strip():
             continue
         try:
@@ -132,7 +134,7 @@ def _read_graded_table(folder: Path, table: Path) -> list[GradedPhoto]:
             )
         [path] = matches
         photo = photos.setdefault(path, GradedPhoto(path, person, held_out))
-        photo.simulated |= row["simulated"].casefold() not in ("", "0", "no", "false")
+        photo.simulated |= row["simulated"].casefold() not in _NO and row.whole_number("simulated") != 0
         if photo.person != person:
             raise InputError(f"{row.place}: {name} is given for two people: correct one")
         if tooth in UPPER_ROW + LOWER_ROW and photo.grades.setdefault(tooth, mgi) != mgi:
@@ -143,6 +145,7 @@ def _read_graded_table(folder: Path, table: Path) -> list[GradedPhoto]:
 
 
 def _whole_number(row: Row, column: str) -> int:
-    if not (match := re.fullmatch(r"([0-9]{1,3})([.,]0+)?", row[column])):
+    number = row.whole_number(column)
+    if number is None:
         raise InputError(f"{row.place}: {column} is {row[column]!r}: use a whole number")
-    return int(match[1])
+    return number

@@ -2,22 +2,22 @@
 
 import zlib
 from collections import Counter
-from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass, fields
 
 import numpy as np
 from numpy.typing import NDArray
 
+from dentpi.batches import in_parallel
 from dentpi.errors import InputError
 from dentpi.gums.features import FeatureMaker
 from dentpi.gums.paper_features import colour_distribution
 from dentpi.inference.runtimes import Floats
-from dentpi.photo.batch import in_parallel
 from dentpi.research.gums.alterations import ALTERATIONS, altered
 from dentpi.research.gums.dataset import GradedPhoto
 from dentpi.teeth.finder import ToothFinder
 from dentpi.teeth.mouth import Mouth
-from dentpi.teeth.necks import Neck, necks
+from dentpi.teeth.necks import necks
 from dentpi.teeth.quality import NO_MOUTH, Quality, judge_quality
 from dentpi.teeth.reading import read_photo
 
@@ -58,46 +58,50 @@ class Extraction:
     shifts: Shifts
     unjudged: list[Unjudged]
     reference: NDArray[np.float64]
+    unreadable: list[str]  # why, for each such photo
 
 
-def extract(
-    photos: list[GradedPhoto], held_out: set[str], embedding: bytes, advance: Callable[[], None]
-) -> Extraction:
+@dataclass(frozen=True)
+class _Measured:
+    """One photo's teeth."""
+
+    graded: list[tuple[Floats, int, int]]  # features, MGI and FDI number
+    shifts: list[Floats]
+    missed: list[tuple[int, str]]  # MGI and reason
+
+
+def extract(photos: list[GradedPhoto], held_out: set[str], embedding: bytes) -> Extraction:
     finder = ToothFinder()
     training = [photo for photo in photos if photo.person not in held_out]
     reference = _reference(finder, training)
     make, make_without_paper = FeatureMaker(embedding, reference), FeatureMaker(embedding, None)
     to_alter = {photo.path for photo in training[:: -(-len(training) // _ALTERED_PHOTOS)]}
-    rows: list[tuple[Floats, int, int, str]] = []
-    shifts: list[tuple[Floats, str]] = []
 
-    def measure(
-        photo: GradedPhoto,
-    ) -> tuple[GradedPhoto, list[tuple[Floats, int, int]], list[Floats], list[tuple[int, str]]]:
+    def measure(photo: GradedPhoto) -> _Measured:
         mouth, quality = _look(finder, photo)
         grades, missed = _match(photo, mouth, quality)
         if not grades:
-            return photo, [], [], missed
+            return _Measured([], [], missed)
         features, moved = make(quality.gradable), []
         if photo.path in to_alter:
             random = np.random.default_rng(zlib.crc32(photo.path.name.encode(errors="replace")))
             after = [make_without_paper(altered(quality.gradable, how, random)) for how, _, _ in ALTERATIONS]
             moved = list(np.stack(after, 1) - features[:, None])
         fdis = [neck.tooth.fdi or 0 for neck in quality.gradable]
-        return (
-            photo,
-            [(row, grades[fdi], fdi) for row, fdi in zip(features, fdis, strict=True) if fdi in grades],
-            moved,
-            missed,
-        )
+        graded = [(row, grades[fdi], fdi) for row, fdi in zip(features, fdis, strict=True) if fdi in grades]
+        return _Measured(graded, moved, missed)
 
-    unjudged = []
-    for result in in_parallel(measure, photos):
-        photo, graded, moved, missed = result.result()
-        rows += [(*row, photo.person) for row in graded]
-        shifts += [(shift, photo.person) for shift in moved]
-        unjudged += [Unjudged(photo.person, mgi, reason) for mgi, reason in missed]
-        advance()
+    rows, shifts, unjudged, unreadable = [], [], [], []
+    for job, photo in zip(in_parallel(measure, photos, "Reading photos"), photos, strict=True):
+        try:
+            found = job.result()
+        except InputError as error:
+            unreadable.append(str(error))
+            mgis = [*photo.grades.values(), *(box.mgi for box in photo.boxes)]
+            found = _Measured([], [], [(mgi, "unreadable") for mgi in mgis])
+        rows += [(*row, photo.person) for row in found.graded]
+        shifts += [(shift, photo.person) for shift in found.shifts]
+        unjudged += [Unjudged(photo.person, mgi, reason) for mgi, reason in found.missed]
     if not rows or not shifts:
         reasons = ", ".join(
             reason for reason, _ in Counter(tooth.reason for tooth in unjudged).most_common(3)
@@ -106,7 +110,9 @@ def extract(
             f"No graded tooth could be judged ({reasons}): see what `dentpi photo` says of the photos"
         )
     examples = Examples(*map(np.array, zip(*rows, strict=True)))
-    return Extraction(examples, Shifts(*map(np.array, zip(*shifts, strict=True))), unjudged, reference)
+    return Extraction(
+        examples, Shifts(*map(np.array, zip(*shifts, strict=True))), unjudged, reference, unreadable
+    )
 
 
 def _look(finder: ToothFinder, photo: GradedPhoto) -> tuple[Mouth | None, Quality]:
@@ -117,9 +123,9 @@ def _look(finder: ToothFinder, photo: GradedPhoto) -> tuple[Mouth | None, Qualit
 def _reference(finder: ToothFinder, photos: list[GradedPhoto]) -> NDArray[np.float64]:
     """The paper matches histograms to one arbitrary crop; ours is the first usable training photo's."""
     for photo in photos:
-        gradable: list[Neck] = _look(finder, photo)[1].gradable
-        if gradable:
-            return colour_distribution(np.vstack([neck.rgb for neck in gradable])).round(5)
+        with suppress(InputError):  # reported when its turn comes
+            if gradable := _look(finder, photo)[1].gradable:
+                return colour_distribution(np.vstack([neck.rgb for neck in gradable])).round(5)
     raise InputError("No training photo is usable: see what `dentpi photo` says of them")
 
 

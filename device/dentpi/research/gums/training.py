@@ -2,13 +2,13 @@
 
 import json
 import warnings
-from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 from sklearn.exceptions import ConvergenceWarning
 
+from dentpi.batches import progress
 from dentpi.errors import DentpiError, InputError
 from dentpi.files import output_folder
 from dentpi.findings.base import Evidence
@@ -27,22 +27,21 @@ FEWEST_PEOPLE = 8
 ONNX_TOLERANCE = 1e-5
 
 Stages = dict[StageName, StageModel]
-Progress = Callable[[str, int], Callable[[], None]]  # starts a task of so many steps; the result counts one
 
 
 def train_gums(
-    photos: list[GradedPhoto], out: Path, evidence: Evidence, paper_only: bool, progress: Progress
-) -> dict[str, Any]:
-    """Returns the report."""
+    photos: list[GradedPhoto], out: Path, evidence: Evidence, paper_only: bool
+) -> tuple[dict[str, Any], list[str]]:
+    """Returns the report, and what is wrong with each photo that could not be read."""
     if any(photo.simulated for photo in photos):
         evidence = "simulated"
     held_out = _test_people(photos)
     embedding = Bundle.open(SHIPPED, "gums").read(EMBEDDING_FILE)
     with output_folder(out) as folder:  # first, so that a place that cannot be written fails at once
-        found = extract(photos, held_out, embedding, progress("Reading photos", len(photos)))
+        found = extract(photos, held_out, embedding)
         in_test = np.isin(found.examples.person, list(held_out))
         train, test = found.examples[~in_test], found.examples[in_test]
-        cascades = _compete(train, found, paper_only, progress)
+        cascades = _compete(train, found, paper_only)
 
         files, parameters = _export(cascades["winner"], found)
         name = out.resolve().name
@@ -60,6 +59,7 @@ def train_gums(
             "format_version": 1,
             "name": name,
             "evidence": evidence,
+            "unreadable_photos": len(found.unreadable),
             "data": {
                 "training": report.data_figures(train, lost[False]),
                 "test": report.data_figures(test, lost[True]),
@@ -71,7 +71,7 @@ def train_gums(
         }
         (folder / "report.json").write_text(json.dumps(figures, indent=1) + "\n", encoding="utf-8")
         (folder / "report.html").write_text(report.report_page(figures), encoding="utf-8")
-    return figures
+    return figures, found.unreadable
 
 
 def _test_people(photos: list[GradedPhoto]) -> set[str]:
@@ -91,7 +91,7 @@ def _test_people(photos: list[GradedPhoto]) -> set[str]:
     return held_out
 
 
-def _compete(train: Examples, found: Extraction, paper_only: bool, progress: Progress) -> dict[str, Stages]:
+def _compete(train: Examples, found: Extraction, paper_only: bool) -> dict[str, Stages]:
     local = {"paper": learners.five_features("the paper's features", features.PAPER)}
     if not paper_only:
         local["masks"] = learners.five_features("mask features", features.MARGIN)
@@ -108,11 +108,9 @@ def _compete(train: Examples, found: Extraction, paper_only: bool, progress: Pro
     for stage in STAGES:
         if selection.people_in_rarer_class(train, stage) < selection.FEWEST_PEOPLE:
             continue
-        with warnings.catch_warnings():
+        with warnings.catch_warnings(), progress(f"Selecting: {stage}", len(PLACES)) as advance:
             warnings.simplefilter("ignore", ConvergenceWarning)  # stopping the MLP early regularises it
-            field = selection.candidates(
-                train, stage, pooled, local, progress(f"Selecting: {stage}", len(PLACES))
-            )
+            field = selection.candidates(train, stage, pooled, local, advance)
         for title, families in entrants.items():
             cascades[title][stage] = selection.select(
                 train, stage, [c for c in field if c.family in families]

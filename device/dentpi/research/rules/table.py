@@ -1,11 +1,13 @@
 """Samples from a table of files, labels and teeth."""
 
+import re
 from collections import defaultdict
 from functools import cache
 from pathlib import Path
 
 import numpy as np
 
+from dentpi.batches import progress
 from dentpi.errors import InputError
 from dentpi.findings.base import Evidence
 from dentpi.research.tables import Row, read_table
@@ -52,24 +54,30 @@ def read_samples(
     spots: list[tuple[Row, str, Reflectance]] = []
     baselines: dict[str, list[float]] = defaultdict(list)
     seen: dict[bytes, Row] = {}
-    for row in rows:
-        try:
-            label = _label(row)
-            references = [
-                _beside(path, row[name]) if row[name] else given
-                for name, given in (("dark", dark), ("white", white))
-            ]
-            row_dark, row_white = (read_reference(file) if file else None for file in references)
-            spot = reflectance_of(read_spectrum(_beside(path, row["file"])), row_dark, row_white, unit)
-            if label == "baseline":
-                baselines[row["patient"].casefold()].append(baseline_index(spot))
-                continue
-            _check_spot(spot, spots[0][2] if spots else spot)
-            if (first := seen.setdefault(spot.source.values.tobytes(), row)) is not row:
-                raise InputError(f"{row['file']} is the same spectrum as in {first.place}: keep one")
-            spots.append((row, label, spot))
-        except InputError as error:
-            raise InputError(f"{row.place}: {error}") from None
+
+    def add(row: Row) -> None:
+        label = _label(row)
+        references = [
+            _beside(path, row[name]) if row[name] else given
+            for name, given in (("dark", dark), ("white", white))
+        ]
+        row_dark, row_white = (read_reference(file) if file else None for file in references)
+        spot = reflectance_of(read_spectrum(_beside(path, row["file"])), row_dark, row_white, unit)
+        if label == "baseline":
+            baselines[row["patient"].casefold()].append(baseline_index(spot))
+            return
+        _check_spot(spot, spots[0][2] if spots else spot)
+        if (first := seen.setdefault(spot.source.values.tobytes(), row)) is not row:
+            raise InputError(f"{row['file']} is the same spectrum as in {first.place}: keep one")
+        spots.append((row, label, spot))
+
+    with progress("Reading spectra", len(rows)) as advance:  # threads would only queue for the interpreter
+        for row in rows:
+            try:
+                add(row)
+            except InputError as error:
+                raise InputError(f"{row.place}: {error}") from None
+            advance()
     if not spots:
         raise InputError(f"{path} has only baseline rows: add sound and carious spots")
     grid, instrument = spots[0][2].wavelength_nm, spots[0][2].source.instrument
@@ -93,14 +101,15 @@ def _label(row: Row) -> str:
     if label is None:
         raise InputError(f"{row['label']!r} is no label: use sound, stained, carious or baseline")
     for column in ("file", "patient" if label == "baseline" else "tooth"):
-        if not row[column]:
+        if re.fullmatch(r"|nan|n/a|#.*[!?]|#n/a", row[column], re.I):
             raise InputError(f"the {column} is missing: fill it in on every row")
     return label
 
 
 def _tooth(row: Row) -> str:
-    """Spreadsheets turn 7 into 07 or 7.0; a tooth split in two that way would leak across folds."""
-    return row["tooth"].removesuffix(".0").lstrip("0")
+    """A tooth that is spelt in two ways would leak across folds."""
+    number = row.whole_number("tooth")
+    return row["tooth"].lstrip("0") if number is None else str(number)
 
 
 def _beside(table: Path, cell: str) -> Path:

@@ -1,13 +1,13 @@
 """The paper's tables, as rows."""
 
-import csv
-import io
 from collections.abc import Sequence
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 
+from dentpi.export.sheets import write_csv
 from dentpi.lesions.agreement import BAND_UPPER_LIMITS
 from dentpi.research.study.statistics import Anova, bonferroni_p, repeated_measures_anova
 from dentpi.research.study.teeth import ToothResult
@@ -75,23 +75,9 @@ def tooth_row(tooth: ToothResult) -> Row:
     return row
 
 
-def to_csv(rows: Sequence[Row]) -> bytes:
-    """With a byte order mark, without which Excel garbles names."""
-    text = io.StringIO()
-    writer = csv.DictWriter(
-        text, [*dict.fromkeys(column for row in rows for column in row), "format_version"]
-    )
-    writer.writeheader()
-    for row in rows:
-        writer.writerow(
-            {column: _inert(cell) for column, cell in row.items()} | {"format_version": FORMAT_VERSION}
-        )
-    return text.getvalue().encode("utf-8-sig", "replace")
-
-
-def _inert(cell: Any) -> Any:
-    """A spreadsheet would run text that starts like a formula."""
-    return f"'{cell}" if isinstance(cell, str) and cell.lstrip().startswith(("=", "+", "-", "@")) else cell
+def write_table(path: Path, rows: Sequence[Row]) -> None:
+    columns = [*dict.fromkeys(column for row in rows for column in row), "format_version"]
+    write_csv(path, columns, (row | {"format_version": FORMAT_VERSION} for row in rows))
 
 
 def _described(measure: str, markings: str, values: list[float]) -> Row:

@@ -4,12 +4,16 @@ import itertools
 import json
 import os
 import shutil
+import unicodedata
 import uuid
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from dentpi.errors import InputError
+from dentpi.files.reading import sha256
+
+_SOURCE_NOTE = ".source"  # in the results of one input: a hash of its full path
 
 
 def sync_folder(folder: Path) -> None:
@@ -37,7 +41,10 @@ def write_durably(path: Path, content: bytes, mode: int = 0o644) -> None:
 
 @contextmanager
 def output_folder(target: Path, inputs: Sequence[Path] = ()) -> Iterator[Path]:
-    """A scratch folder whose files move into `target` only if the block succeeds; others there stay."""
+    """A scratch folder whose files move into `target` only if the block succeeds; others there stay.
+
+    None of the `inputs` is ever replaced.
+    """
     target = target.resolve()
     if target.exists() and not target.is_dir():
         raise InputError(f"{target} is a file, not a folder: choose another place for the output")
@@ -45,6 +52,8 @@ def output_folder(target: Path, inputs: Sequence[Path] = ()) -> Iterator[Path]:
     partial.mkdir(parents=True)
     try:
         yield partial
+        if len(inputs) == 1:
+            (partial / _SOURCE_NOTE).write_bytes(_identity(inputs[0]))
         if not target.is_dir():
             partial.rename(target)
             return
@@ -63,24 +72,36 @@ def distinct_stems(paths: Sequence[Path], out: Path | None = None) -> list[str]:
 
     A folder in `out` that holds another file's result is passed over too.
     """
-    stems = {path.stem.casefold() for path in paths}
-    seen: dict[str, int] = {}
+    stems = [path.stem if path.stem.strip(".") else "unnamed" for path in paths]  # ".." would leave `out`
+    wanted = set(map(_folded, stems))
+    counts: dict[str, int] = {}
     names = []
-    for path in paths:
-        for count in itertools.count(seen.get(path.stem.casefold(), 0) + 1):
-            name = path.stem if count == 1 else f"{path.stem}-{count}"
-            if not (count > 1 and name.casefold() in stems) and not (out and _is_anothers(out / name, path)):
+    for path, stem in zip(paths, stems, strict=True):
+        for count in itertools.count(counts.get(_folded(stem), 0) + 1):
+            name = stem if count == 1 else f"{stem}-{count}"
+            if not (count > 1 and _folded(name) in wanted) and not (out and _is_anothers(out / name, path)):
                 break
-        seen[path.stem.casefold()] = count
+        counts[_folded(stem)] = count
         names.append(name)
     return names
 
 
+def _folded(name: str) -> str:
+    """Names that a Mac or a memory stick takes for one."""
+    return unicodedata.normalize("NFC", name).casefold()
+
+
 def _is_anothers(folder: Path, source: Path) -> bool:
-    try:
-        return Path(json.loads((folder / "result.json").read_bytes())["file"]).resolve() != source.resolve()
-    except (OSError, ValueError, KeyError, TypeError):
-        return False
+    # A result names its file as it was typed, which from another working folder is another file.
+    with suppress(OSError):
+        return (folder / _SOURCE_NOTE).read_bytes() != _identity(source)
+    with suppress(OSError, ValueError, KeyError, TypeError):  # 0.1.0 left no note
+        return _identity(Path(json.loads((folder / "result.json").read_bytes())["file"])) != _identity(source)
+    return False
+
+
+def _identity(source: Path) -> bytes:
+    return sha256(os.fsencode(os.path.realpath(source))).encode()
 
 
 def _partial_name(path: Path) -> Path:
