@@ -51,13 +51,14 @@ def test_a_running_station_is_asked_and_its_report_names_no_patient(tmp_path):
 def test_a_stopped_station_has_its_devices_opened_and_each_fault_named(tmp_path):
     (file := tmp_path / "station.toml").write_text(
         'mode = "headless"\nstore.min_free_mb = 1_000_000_000\nphoto.gum_model = "gone"\n'
-        '[headless]\nscanner = "unplugged"\nbeat_s = 0.001'
+        'camera.white_pin = 17\ncamera.filter_pin = 6\n[headless]\nscanner = "unplugged"\nbeat_s = 0.001'
     )
     world = quick_world()
     world.bench.spectrometer.unplug()
     checks = by_name(Examination(world, on_tile=True).checks(file, tmp_path))
     failed = {name for name, check in checks.items() if check.state == "failed"}
-    assert failed == {"disk", "models", "spectrometer, lamp", "scanner"}
+    assert failed == {"disk", "models", "spectrometer, lamp", "scanner", "pins"}
+    assert "camera.filter_pin and headless.light_pin share GPIO 6" in checks["pins"].detail
     assert checks["camera"].measured["width"] > 0
     assert checks["panel"].state == "ok"
 
@@ -104,6 +105,33 @@ def test_a_shutter_that_is_stuck_open_fails_the_light_path():
 def test_another_users_data_folder_is_left_alone(tmp_path, monkeypatch):
     monkeypatch.setattr(os, "geteuid", lambda: tmp_path.stat().st_uid + 1)
     assert "sudo -u" in machine.data_folder(tmp_path).detail
+
+
+def test_files_left_by_another_user_are_found(tmp_path):
+    (tmp_path / "lock").touch()
+    owner = tmp_path.stat().st_uid
+    assert not machine._holds_anothers_file(tmp_path, owner)
+    assert machine._holds_anothers_file(tmp_path, owner + 1)
+    assert "Cannot reach" in machine.data_folder(tmp_path / "lock" / "data").detail
+
+
+@pytest.mark.parametrize(
+    ("unit", "state", "words"),
+    [
+        ("ActiveState=active NRestarts=0", "ok", "running"),
+        ("ActiveState=active NRestarts=3", "warning", "restarted"),
+        ("ActiveState=activating NRestarts=0 StatusText=port=taken", "failed", "port=taken"),
+        ("ActiveState=inactive NRestarts=0", "warning", "stopped"),
+    ],
+)
+def test_the_service_says_how_it_is(unit, state, words, tmp_path, monkeypatch):
+    monkeypatch.setenv("PATH", str(tmp_path))
+    assert not list(machine.service())
+    (tmp_path / "systemctl").write_text(f"#!/bin/sh\nprintf '%s\\n' LoadState=loaded {unit}")
+    (tmp_path / "systemctl").chmod(0o755)
+    (check,) = machine.service()
+    assert check.state == state
+    assert words in check.detail
 
 
 @pytest.mark.parametrize(("flags", "state"), [("0x0", "ok"), ("0x50000", "warning"), ("0x50005", "failed")])

@@ -1,7 +1,9 @@
 """dentpi doctor and lights-off."""
 
 import logging
+import os
 import signal
+from itertools import chain
 from pathlib import Path
 from typing import Annotated
 
@@ -25,15 +27,20 @@ def doctor(
     from dentpi.assemble import Simulation
     from dentpi.cli.examination import Examination
     from dentpi.files import write_durably
+    from dentpi.station.doctor import machine
 
-    if report and (report.suffix.lower() != ".json" or report.exists() or not report.parent.is_dir()):
-        raise InputError(f"Cannot write {report}: give a new .json name, in a folder that exists")
+    if report and (
+        report.suffix.lower() != ".json" or not os.access(report.parent, os.W_OK) or report.exists()
+    ):
+        raise InputError(
+            f"Cannot write {report}: give a new .json name, in a folder that this user may write in"
+        )
     logging.getLogger("dentpi.hardware").setLevel(logging.ERROR)  # the checks say the same
     examination = Examination(Simulation.showing(None) if simulate else None, on_tile=tile)
     checks = []
     for number in (signal.SIGTERM, signal.SIGHUP):  # like Ctrl-C, so that the shutter closes
         signal.signal(number, signal.default_int_handler)
-    for check in examination.checks(config_file, data_dir):
+    for check in chain(machine.service(), examination.checks(config_file, data_dir)):
         print(check.as_text(), flush=True)
         checks.append(check)
     if report:

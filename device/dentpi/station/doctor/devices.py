@@ -2,6 +2,7 @@
 
 import os
 import time
+from collections import defaultdict
 from collections.abc import Callable, Iterator
 from contextlib import closing
 from dataclasses import dataclass
@@ -34,6 +35,7 @@ class Drivers:
 
 
 def of_running(config: Config, status: Status) -> Iterator[Check]:
+    yield from _shared_pins(config)
     camera = status.camera
     yield Check.of("camera", "failed" if camera.problem else "ok", camera.problem or camera.model)
     if not camera.problem:
@@ -46,6 +48,7 @@ def of_running(config: Config, status: Status) -> Iterator[Check]:
 
 def by_opening(config: Config, drivers: Drivers, *, on_tile: bool) -> Iterator[Check]:
     """The caller holds the data folder's lock."""
+    yield from _shared_pins(config)
     yield from _open_camera(config, drivers)
     if config.mode != "kiosk":
         with closing(Probe(config.probe, drivers.open_rig(config.probe), drivers.folder)) as probe:
@@ -62,6 +65,24 @@ def by_opening(config: Config, drivers: Drivers, *, on_tile: bool) -> Iterator[C
         except DentpiError as error:
             yield Check.of("panel", "failed", error)
     yield from _scanner(config)
+
+
+def _shared_pins(config: Config) -> Iterator[Check]:
+    """The doctor opens devices one at a time, so it would not meet the clash that the station does."""
+    sections = {"camera": config.camera, "probe.lamp": config.probe.lamp, "headless": config.headless}
+    in_use = {
+        "camera": True,
+        "probe.lamp": config.probe.lamp.shutter == "gpio",
+        "headless": config.mode == "headless",
+    }
+    keys_by_pin = defaultdict(list)
+    for name, section in sections.items():
+        for key, pin in section:
+            if in_use[name] and key.endswith("pin") and pin is not None:
+                keys_by_pin[pin].append(f"{name}.{key}")
+    for pin, keys in keys_by_pin.items():
+        if len(keys) > 1:
+            yield Check.of("pins", "failed", f"{' and '.join(keys)} share GPIO {pin}: give each its own")
 
 
 def _open_camera(config: Config, drivers: Drivers) -> Iterator[Check]:

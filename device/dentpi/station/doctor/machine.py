@@ -2,8 +2,11 @@
 
 import grp
 import os
+import pwd
 import shutil
 import subprocess
+from collections.abc import Iterator
+from contextlib import suppress
 from pathlib import Path
 
 from dentpi.records import clock
@@ -20,15 +23,54 @@ def data_folder(folder: Path) -> Check:
         owner = folder.stat().st_uid
     except FileNotFoundError:
         return Check.of("data folder", "failed", f"There is no {folder}: give --config, or start the station")
+    except OSError as error:
+        return Check.of("data folder", "failed", f"Cannot reach {folder} ({error.strerror}): check data_dir")
     if owner != os.geteuid():
-        detail = f'{folder} is another user\'s: run this after "sudo -u {folder.owner()}"'
+        name = next((user.pw_name for user in pwd.getpwall() if user.pw_uid == owner), f"'#{owner}'")
+        detail = f'{folder} is another user\'s: run this after "sudo -u {name}"'
         return Check.of("data folder", "failed", detail)
     if not folder.is_dir() or not os.access(folder, os.R_OK | os.W_OK | os.X_OK):
         detail = f"Cannot write in {folder}: check its mode, and that the card has not gone read-only"
         return Check.of("data folder", "failed", detail)
+    if _holds_anothers_file(folder, owner):
+        detail = f'Another user left files in it: run "sudo chown -R --reference={folder} {folder}"'
+        return Check.of("data folder", "failed", detail)
     if folder.stat().st_mode & 0o077:
         return Check.of("data folder", "warning", f"Other users can look into {folder}: chmod it to 700")
     return Check.of("data folder", "ok", folder)
+
+
+def _holds_anothers_file(folder: Path, owner: int) -> bool:
+    """As after a command with a bare sudo. Three levels reach each exam's folder."""
+    for path in (path for depth in ("*", "*/*", "*/*/*") for path in folder.glob(depth)):
+        with suppress(FileNotFoundError):  # a running station moves files
+            if path.lstat().st_uid != owner and path.name != "lost+found":
+                return True
+    return False
+
+
+def service() -> Iterator[Check]:
+    """Of the installed unit, if there is one. Only it knows why a start failed inside its sandbox."""
+    try:
+        answer = subprocess.run(["systemctl", "show", "dentpi"], capture_output=True, text=True, timeout=30)
+    except (OSError, subprocess.TimeoutExpired):
+        return
+    unit = dict(line.partition("=")[::2] for line in answer.stdout.splitlines())
+    if unit.get("LoadState") != "loaded":
+        return
+    state, restarts = unit["ActiveState"], int(unit["NRestarts"])
+    if state == "active" and not restarts:
+        yield Check.of("service", "ok", "running")
+    elif state == "active":
+        detail = 'It has restarted by itself: "journalctl -u dentpi" says why'
+        yield Check.of("service", "warning", detail, restarts=restarts)
+    elif state == "activating" and (unit["StatusText"] or restarts):
+        reason = unit["StatusText"] or 'see "journalctl -u dentpi"'
+        yield Check.of("service", "failed", f"It has not started, and keeps trying: {reason}")
+    elif state == "activating":
+        yield Check.of("service", "warning", "It is starting: try again in a minute")
+    else:
+        yield Check.of("service", "warning", 'It is stopped: afterwards, run "sudo systemctl start dentpi"')
 
 
 def groups(config: Config) -> Check:

@@ -22,7 +22,7 @@ class Check(Record):
 
     @classmethod
     def of(cls, name: str, state: State, detail: object, **measured: float) -> "Check":
-        rounded = {key: round(value, 4) for key, value in measured.items()}
+        rounded = {key: round(value, 4) or 0 for key, value in measured.items()}
         return cls(name=name, state=state, detail=str(detail), measured=rounded)
 
     def as_text(self) -> str:
