@@ -1,9 +1,8 @@
 """Builds a station from its configuration; only this module chooses real or simulated devices."""
 
 import subprocess
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import ExitStack, closing, contextmanager, suppress
-from pathlib import Path
 
 from dentpi.errors import DentpiError, InputError
 from dentpi.hardware.camera_pi import PiCamera
@@ -17,6 +16,7 @@ from dentpi.records.machine import notice_clone
 from dentpi.records.store import ExamStore
 from dentpi.sim.simulation import Simulation
 from dentpi.station.config import Config
+from dentpi.station.doctor.devices import Drivers
 from dentpi.station.exams import Exams
 from dentpi.station.headless.run import Headless, Surroundings
 from dentpi.station.headless.signals import EVENTS
@@ -30,47 +30,72 @@ from dentpi.station.routine import repeating
 from dentpi.station.station import Station
 from dentpi.sync.uploader import Uploader
 
-__all__ = ["Simulation", "open_headless", "open_kiosk", "open_station", "sound_failed_start"]
+__all__ = ["Simulation", "open_drivers", "open_headless", "open_kiosk", "open_station", "sound_failed_start"]
 
-CAMERA_RETRY_S = 5.0
+CAMERA_RETRY_S = 2.0
+CHECK_EXAM_EVERY_S = 2.0  # a whole exam takes 20 ms, so an idle station stays under 2 % of a core
+SAVE_INDEX_EVERY_S = 300.0
+
+
+@contextmanager
+def open_drivers(config: Config, simulation: Simulation | None) -> Iterator[tuple[Config, Drivers]]:
+    """With the configuration as they are wired. A simulated probe starts on its tile."""
+    if simulation is None:
+        yield config, Drivers(open_devices, lambda: PiCamera(config.camera), None, config.data_dir)
+        return
+    # A folder of its own, so that a real rig's calibrations, labels, rules and lamp hours are never touched.
+    folder = config.data_dir / "simulated"
+    wired = config.model_copy(update={"camera": simulation.wire_lights(config.camera)})
+    with closing(simulation.bench) as bench:
+        bench.touch_tile()
+        yield wired, Drivers(bench.open_devices, simulation.camera.open, simulation.pins, folder)
 
 
 @contextmanager
 def open_station(config: Config, simulation: Simulation | None = None) -> Iterator[Station]:
     """Take the data folder's lock and start everything; leaving shuts it all down, however that happens."""
     simulated = simulation is not None
-    # A folder of its own, so that a real rig's calibrations, labels, rules and lamp hours are never touched.
-    rig_dir = config.data_dir / "simulated" if simulated else config.data_dir
     with owning(config.data_dir), ExitStack() as stack:
+        config, drivers = stack.enter_context(open_drivers(config, simulation))
+        rig = drivers.open_rig(config.probe)
+        probe = stack.enter_context(closing(Probe(config.probe, rig, drivers.folder)))
+        probe.start()
         if simulation:
-            config = config.model_copy(update={"camera": simulation.wire_lights(config.camera)})
-            camera, readings = _simulated(config, rig_dir, simulation, stack)
-        else:
-            camera, readings = _real(config, stack)
-        if camera.problem and not (status := readings.probe.status()).connected and status.problem:
+            simulation.hand.pick_up(probe)
+        readings = Readings(probe, simulation.hand if simulation else OperatorsHand())
+        camera = Owner(
+            "camera",
+            lambda: LitCamera(drivers.open_camera(), config.camera, drivers.pins),
+            check_every_s=CAMERA_RETRY_S,
+        )
+        stack.enter_context(closing(camera)).start()
+        if camera.problem and not (status := probe.status()).connected and status.problem:
             raise DentpiError(
                 f"No device can be used. {status.problem.advice}. {camera.problem}. "
                 "To try dentpi without hardware, add --simulate"
             )
         analyser = PhotoAnalyser(config.photo)
-        photos = Photos(camera, config.camera, analyser, rig_dir / "camera", simulated=simulated)
+        photos = Photos(camera, config.camera, analyser, drivers.folder / "camera", simulated=simulated)
 
         def discard_calibrations() -> None:
-            readings.probe.recalibrate()
+            probe.recalibrate()
             photos.discard_calibration()
 
         notice_clone(config.data_dir, discard_calibrations)
-        store = ExamStore(config.data_dir, config.store)
+        store = ExamStore(config.data_dir, config.store, trust_index=True)
+        stack.callback(store.save_index)
         exams = stack.enter_context(
             closing(Exams(store, site=config.site, mode=config.mode, simulated=simulated))
         )
         uploader = None
         if config.hub.token_file:
-            hooks = hub_hooks(config, photos, readings.probe, simulated=simulated)
+            hooks = hub_hooks(config, photos, probe, simulated=simulated)
             uploader = stack.enter_context(closing(Uploader(store, config.hub, hooks)))
             uploader.start()
         station = Station(config, simulated, store, exams, photos, readings, uploader)
         stack.enter_context(repeating(station.seal_idle_exams, every_s=1))
+        stack.enter_context(repeating(store.check_next, every_s=CHECK_EXAM_EVERY_S))
+        stack.enter_context(repeating(store.save_index, every_s=SAVE_INDEX_EVERY_S))
         yield station
 
 
@@ -116,27 +141,3 @@ def _power_off() -> None:
     """systemd then stops the station in order."""
     if subprocess.run(["systemctl", "--no-ask-password", "poweroff"], timeout=30).returncode:
         raise DentpiError("The station may not switch the machine off: allow it, as docs/headless.md says")
-
-
-def _real(config: Config, stack: ExitStack) -> tuple[Owner[LitCamera], Readings]:
-    probe = stack.enter_context(closing(Probe(config.probe, open_devices(config.probe), config.data_dir)))
-    probe.start()
-    camera = _started(lambda: LitCamera(PiCamera(config.camera), config.camera), stack)
-    return camera, Readings(probe, OperatorsHand())
-
-
-def _simulated(
-    config: Config, rig_dir: Path, simulation: Simulation, stack: ExitStack
-) -> tuple[Owner[LitCamera], Readings]:
-    bench = stack.enter_context(closing(simulation.bench))
-    probe = stack.enter_context(closing(Probe(config.probe, bench.open_devices(config.probe), rig_dir)))
-    probe.start()
-    simulation.hand.pick_up(probe)
-    camera = _started(lambda: LitCamera(simulation.camera.open(), config.camera, simulation.pins), stack)
-    return camera, Readings(probe, simulation.hand)
-
-
-def _started(open_camera: Callable[[], LitCamera], stack: ExitStack) -> Owner[LitCamera]:
-    camera = stack.enter_context(closing(Owner("camera", open_camera, check_every_s=CAMERA_RETRY_S)))
-    camera.start()
-    return camera

@@ -6,6 +6,7 @@ from datetime import UTC, datetime
 
 import pytest
 
+from dentpi.findings.exam import Receipt
 from dentpi.records import clock
 from dentpi.records.exam_folder import NewerFormatError, sha256
 from dentpi.records.layout import Layout
@@ -145,3 +146,57 @@ def test_a_removed_exam_leaves_nothing_and_its_sequence_is_not_reused(store, tmp
     store.remove(sealed_exam(store))
     assert list((tmp_path / "exams").glob("*/*")) == store.entries() == []
     assert ExamStore(tmp_path).next_sequence == 2
+
+
+@pytest.fixture
+def indexed(store, monkeypatch):
+    """Three exams in a saved index, of which a start checks none."""
+    monkeypatch.setattr("dentpi.records.store.CHECKED_AT_START", 0)
+    made = [sealed_exam(store, patient) for patient in ("Code-A", "Code-B", "Code-C")]
+    store.save_index()
+    return made
+
+
+def receipt_for(store, exam_id):
+    return Receipt(exam_id=exam_id, sha256=store.entry(exam_id).sha256)
+
+
+def test_what_happened_after_the_index_was_saved_counts(store, indexed, tmp_path):
+    store.keep_receipt(receipt_for(store, indexed[0]))
+    shutil.rmtree(Layout(tmp_path).sealed / str(indexed[1]))
+    keyed = workflow(store).begin("Code-D", key=KEY).id
+    workflow(store).finish(keyed)
+    for _ in range(2):
+        restarted = ExamStore(tmp_path, trust_index=True)
+        assert restarted.entries() == ExamStore(tmp_path).entries()
+        assert [entry.state for entry in restarted.entries()] == ["sent", "pending", "pending"]
+        assert workflow(restarted).begin("Code-D", key=KEY).id == keyed
+        restarted.save_index()
+
+
+def test_damage_behind_the_saved_index_is_found_after_the_start(store, indexed, tmp_path):
+    store.keep_receipt(receipt_for(store, indexed[0]))
+    store.save_index()
+    Layout(tmp_path).receipt(indexed[0]).write_bytes(b"")
+    flip_a_bit(Layout(tmp_path).sealed / str(indexed[1]) / "001-raw.npz")
+    restarted = ExamStore(tmp_path, trust_index=True)
+    assert restarted.damage == []
+    for _ in range(4):
+        restarted.check_next()
+    assert [entry.id for entry in restarted.entries("pending")] == indexed[::2]
+    assert [damage.id for damage in restarted.damage] == [str(indexed[1])]
+
+
+def test_a_damaged_index_is_not_believed(store, indexed, tmp_path):
+    file = Layout(tmp_path).index
+    file.write_bytes(file.read_bytes().replace(b"Code-A", b"Code-Z"))
+    assert ExamStore(tmp_path, trust_index=True).entries() == store.entries()
+
+
+def test_the_saved_index_keeps_no_code_of_a_removed_exam(indexed, tmp_path):
+    restarted = ExamStore(tmp_path, trust_index=True)
+    restarted.remove(indexed[0])
+    for step in (restarted.check_next, restarted.check_next, restarted.check_next, restarted.save_index):
+        step()
+        assert not any(b"Code-A" in path.read_bytes() for path in tmp_path.rglob("*") if path.is_file())
+    assert b"Code-B" in Layout(tmp_path).index.read_bytes()

@@ -4,15 +4,13 @@ from collections.abc import Iterator
 from contextlib import ExitStack, closing
 from pathlib import Path
 
+from dentpi.assemble import Simulation, open_drivers
 from dentpi.errors import DentpiError
-from dentpi.hardware.camera_pi import PiCamera
 from dentpi.records.lock import FolderInUseError, owning
 from dentpi.sim.mouth import render_mouth
-from dentpi.sim.simulation import Simulation
 from dentpi.station.config import Config, load_config
 from dentpi.station.doctor import devices, machine, software
 from dentpi.station.doctor.report import Check, SupportReport, system
-from dentpi.station.probe import open_devices
 from dentpi.station.station import Status
 from dentpi.web.client import StationClient
 
@@ -59,15 +57,9 @@ class Examination:
             except FolderInUseError:
                 yield from self._ask_station(config)
                 return
-            if world := self._simulation:
-                stack.enter_context(closing(world.bench)).touch_tile()
-                config = config.model_copy(update={"camera": world.wire_lights(config.camera)})
-                folder = config.data_dir / "simulated"
-                drivers = devices.Drivers(world.bench.open_devices, world.camera.open, world.pins, folder)
-            else:
-                camera = config.camera
-                drivers = devices.Drivers(open_devices, lambda: PiCamera(camera), None, config.data_dir)
-            yield Check.of("station", "ok", f"stopped, so its {_kind(bool(world))} devices are opened here")
+            config, drivers = stack.enter_context(open_drivers(config, self._simulation))
+            kind = _kind(self._simulation is not None)
+            yield Check.of("station", "ok", f"stopped, so its {kind} devices are opened here")
             yield from devices.by_opening(config, drivers, on_tile=self._on_tile)
 
     def _ask_station(self, config: Config) -> Iterator[Check]:

@@ -100,6 +100,7 @@ def run(
     from dentpi.cli.supervisor import Watchdog, notify
     from dentpi.records.lock import FolderInUseError
     from dentpi.station.config import load_config
+    from dentpi.station.memory import keep_heap_small
     from dentpi.web.client import TOKEN_FILE
     from dentpi.web.demo import Exhibit, demo_app
     from dentpi.web.lan import with_lan
@@ -111,6 +112,7 @@ def run(
     config = load_config(None, {"web.port": port})  # until the file is read
     web = config.web
     start_logging()
+    keep_heap_small()
     with stop_signals() as wait, ExitStack() as stack:
         try:
             config = load_config(config_file, options | {"hub.url": hub, "hub.token_file": hub_token_file})

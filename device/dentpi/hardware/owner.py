@@ -103,6 +103,7 @@ class Owner(Generic[Device]):
                 self._due_by = time.monotonic() + deadline_s
                 self._run(action, answer)
                 self._due_by = None
+            del call, answer  # or the last frame would stay in memory until the next call
         self._drop_device()
         self.problem = f"The {self.name} is shut down: start the station again"
 

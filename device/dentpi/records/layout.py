@@ -1,5 +1,7 @@
 """Where exams lie in a station's data folder. Reading needs no lock: every change is one rename."""
 
+import os
+from collections.abc import Container, Iterable
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -13,6 +15,8 @@ from dentpi.findings.exam import Exam, ExamSummary, Receipt
 from dentpi.records.exam_folder import DamageError, read_draft, read_manifest, sha256
 
 State = Literal["open", "pending", "sent"]
+
+_RECEIPT = ".receipt.json"
 
 
 class Entry(ExamSummary):
@@ -55,29 +59,43 @@ class Layout:
     def damaged(self) -> Path:
         return self.data_dir / "exams" / "damaged"
 
+    @property
+    def index(self) -> Path:
+        return self.data_dir / "exams" / "index"
+
     def receipt(self, exam_id: UUID) -> Path:
-        return self.sealed / f"{exam_id}.receipt.json"
+        return self.sealed / f"{exam_id}{_RECEIPT}"
 
-    def exam_folders(self) -> list[Path]:
-        return [path for parent in (self.open, self.sealed) for path in _folders(parent)]
+    def exam_folders(self, *, but: Container[str] = ()) -> list[Path]:
+        return [*_folders(self.open), *_folders(self.sealed, but)]
 
-    def entry(self, folder: Path) -> Entry:
+    def still_there(self, entries: Iterable[Entry]) -> list[Entry]:
+        """The sealed ones whose folder, and receipt or lack of one, lie as they say."""
+        names = {path.name for path in os.scandir(self.sealed)}
+        return [
+            entry
+            for entry in entries
+            if str(entry.id) in names and (f"{entry.id}{_RECEIPT}" in names) == (entry.state == "sent")
+        ]
+
+    def read(self, folder: Path) -> tuple[Exam, Entry]:
         if folder.parent == self.open:
-            return Entry.of(read_draft(folder), "open")
+            exam = read_draft(folder)
+            return exam, Entry.of(exam, "open")
         exam, manifest = read_manifest(folder)
         state: State = "pending"
         with suppress(FileNotFoundError, ValidationError):  # with no sound receipt it is sent again
             receipt = Receipt.model_validate_json(self.receipt(exam.id).read_bytes())
             if receipt.covers(exam.id, sha256(manifest)):
                 state = "sent"
-        return Entry.of(exam, state, sha256(manifest))
+        return exam, Entry.of(exam, state, sha256(manifest))
 
     def listing(self) -> tuple[list[Entry], list[Damage]]:
         """Every exam, oldest first, and the damaged ones."""
         entries, damage = [], self.set_aside()
         for folder in self.exam_folders():
             try:
-                entries.append(self.entry(folder))
+                entries.append(self.read(folder)[1])
             except DamageError as error:
                 if folder.exists():  # else a running station has just moved it
                     damage.append(Damage(id=folder.name, reason=str(error)))
@@ -94,5 +112,6 @@ class Layout:
         ]
 
 
-def _folders(parent: Path) -> list[Path]:
-    return sorted(path for path in parent.glob("[!.]*") if path.is_dir())
+def _folders(parent: Path, but: Container[str] = ()) -> list[Path]:
+    names = sorted(path.name for path in os.scandir(parent) if path.is_dir()) if parent.is_dir() else []
+    return [parent / name for name in names if name not in but and not name.startswith(".")]

@@ -1,10 +1,12 @@
-"""A station's exams. Files are the truth; the index is rebuilt from them at every start."""
+"""A station's exams. Files are the truth, and the index is checked against them after every start."""
 
 import logging
+import random
 import shutil
 import threading
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Literal
 from uuid import UUID, uuid4
@@ -15,11 +17,13 @@ from dentpi.errors import DentpiError
 from dentpi.files import sync_folder, write_durably
 from dentpi.findings.base import Record, Settings
 from dentpi.findings.exam import Exam, Moment, Receipt, StoredFile
-from dentpi.records import exam_folder
+from dentpi.records import exam_folder, index
 from dentpi.records.exam_folder import DamageError
 from dentpi.records.layout import Damage, Entry, Layout, State
 
 log = logging.getLogger(__name__)
+
+CHECKED_AT_START = 20  # of the exams in the saved index
 
 
 class StoreSettings(Settings):
@@ -44,7 +48,10 @@ class _Identity(Record):
 class ExamStore:
     """For the holder of the data folder's lock. One thread changes exams; any thread may read."""
 
-    def __init__(self, data_dir: Path, settings: StoreSettings | None = None) -> None:
+    def __init__(
+        self, data_dir: Path, settings: StoreSettings | None = None, *, trust_index: bool = False
+    ) -> None:
+        """With `trust_index`, most exams that `save_index` listed are left for `check_next`."""
         self._layout, self._settings = Layout(data_dir), settings or StoreSettings()
         self._index: dict[UUID, Entry] = {}
         self._moving = threading.RLock()  # held while a folder and its index entry disagree
@@ -60,8 +67,15 @@ class ExamStore:
         self.damage: list[Damage] = self._layout.set_aside()
         for unborn in self._layout.open.glob(".*.partial"):
             shutil.rmtree(unborn)
-        for folder in self._layout.exam_folders():
+        self._saved = self._layout.still_there(index.load(self._layout.index)) if trust_index else []
+        self._saving = threading.Lock()
+        # The last go first: unsent ones, and by chance, so that short runs also reach them all.
+        self._unchecked = sorted(self._saved, key=lambda entry: (entry.state == "pending", random.random()))
+        self._index |= {entry.id: entry for entry in self._saved}
+        for folder in self._layout.exam_folders(but={str(entry.id) for entry in self._saved}):
             self._check_in(folder)
+        for _ in range(CHECKED_AT_START):
+            self.check_next()
         self._identity = self._read_identity()
 
     @property
@@ -148,19 +162,53 @@ class ExamStore:
     def remove(self, exam_id: UUID) -> None:
         """One rename removes an exam; if the rest is cut short, the next start finishes it."""
         doomed = self._layout.open / f".{exam_id}.partial"
-        with self._moving:
-            folder = self._folder(exam_id)
+        with self._leaving(exam_id) as folder:
             folder.rename(doomed)
-            del self._index[exam_id]
         sync_folder(folder.parent)
         self._layout.receipt(exam_id).unlink(missing_ok=True)
         shutil.rmtree(doomed)
         sync_folder(self._layout.open)
 
     def set_aside(self, exam_id: UUID, reason: str) -> None:
-        with self._moving:
-            self._set_aside(self._folder(exam_id), reason)
+        with self._leaving(exam_id) as folder:
+            self._set_aside(folder, reason)
+
+    def check_next(self) -> None:
+        """Hold one more line of the saved index against its exam."""
+        if not self._unchecked:
+            return
+        believed = self._unchecked.pop()
+        with suppress(UnknownExamError):  # removed meanwhile
+            try:
+                found = self._checked(self._folder(believed.id))
+            except DamageError as error:
+                self.set_aside(believed.id, str(error))
+                return
+            with self._moving:
+                if self.entry(believed.id) is believed and found != believed:
+                    self._index[believed.id] = found
+
+    def save_index(self) -> None:
+        with self._saving, suppress(OSError):  # without it, the next start only takes longer
+            sealed = [entry for entry in self.entries() if entry.state != "open"]
+            if sealed != self._saved:
+                index.save(self._layout.index, sealed)
+                self._saved = sealed
+
+    @contextmanager
+    def _leaving(self, exam_id: UUID) -> Iterator[Path]:
+        with self._saving, self._moving:
+            folder = self._folder(exam_id)
+            self._discard_index()
+            yield folder
             del self._index[exam_id]
+
+    def _discard_index(self) -> None:
+        """It holds patient codes, so it goes before any exam does."""
+        self._saved = []
+        with suppress(FileNotFoundError):
+            self._layout.index.unlink()
+            sync_folder(self._layout.index.parent)
 
     def _replace_entry(self, entry: Entry) -> None:
         with self._moving:
@@ -179,29 +227,32 @@ class ExamStore:
             sync_folder(changed)
 
     def _check_in(self, folder: Path) -> None:
-        """Index an exam. Each one of which this is the only copy is checked to the last byte."""
         try:
-            entry = self._layout.entry(folder)
-            if entry.state == "open":
-                if (self._layout.sealed / folder.name).exists():
-                    raise DamageError("it is an earlier, open copy of a sealed exam")
-                exam = exam_folder.read_draft(folder)
-            elif entry.state == "pending":
-                exam = exam_folder.read_manifest(folder)[0]
-                (folder / exam_folder.DRAFT).unlink(missing_ok=True)
-            if entry.state != "sent":
-                for file in exam.files.values():
-                    exam_folder.read_file(folder, file)
+            entry = self._checked(folder)
         except DamageError as error:
+            self._discard_index()
             self._set_aside(folder, str(error))
         else:
             self._index[entry.id] = entry
+
+    def _checked(self, folder: Path) -> Entry:
+        """An exam of which this is the only copy is checked to the last byte."""
+        exam, entry = self._layout.read(folder)
+        if entry.state == "open" and (self._layout.sealed / folder.name).exists():
+            raise DamageError("it is an earlier, open copy of a sealed exam")
+        if entry.state == "pending":
+            (folder / exam_folder.DRAFT).unlink(missing_ok=True)
+        if entry.state != "sent":
+            for file in exam.files.values():
+                exam_folder.read_file(folder, file)
+        return entry
 
     def _set_aside(self, folder: Path, reason: str) -> None:
         target = self._layout.damaged / folder.name
         if target.exists():
             target = target.with_name(f"{folder.name}-{uuid4().hex[:8]}")
-        write_durably(self._layout.reason(target.name), f"{reason}\n".encode())
+        with suppress(OSError):  # a full disk must not stop a start; the log has the reason too
+            write_durably(self._layout.reason(target.name), f"{reason}\n".encode())
         folder.rename(target)
         sync_folder(target.parent)
         self.damage.append(Damage(id=target.name, reason=reason))

@@ -1,7 +1,6 @@
 """A camera that shows drawn mouths, or a folder's photos, one after another."""
 
 from collections.abc import Callable, Mapping
-from functools import lru_cache
 from pathlib import Path
 from typing import Literal, Self
 
@@ -34,7 +33,7 @@ class SimulatedCamera:
         self, scene: Scene = render_mouth, glow: Scene | None = None, *, in_turn: bool = True
     ) -> None:
         """`glow` is each scene in violet light. Unless `in_turn`, one stays until `turn` is changed."""
-        self._scene, self._glow = lru_cache(maxsize=2)(scene), glow and lru_cache(maxsize=1)(glow)
+        self._scene, self._glow = _remembering(scene), glow and _remembering(glow)
         self._in_turn, self._subject = in_turn, 0
         self._exposure: Mapping[str, float] = _AUTOMATIC
         self.turn = 0
@@ -78,10 +77,12 @@ class SimulatedCamera:
         gain = self._exposure["exposure_us"] * self._exposure["gain"] / _AUTOMATIC["exposure_us"]
         if light == "white" and not self.room_light and gain == 1:
             return white
-        linear = to_linear(white) * np.float32(self.room_light + (light == "white"))
+        share = np.float32(self.room_light + (light == "white"))
         if light == "violet" and self._glow:
-            linear += _GLOW * to_linear(self._posed(self._glow(turn)))
-        return to_srgb(linear * np.float32(gain))
+            glow = _GLOW * to_linear(self._posed(self._glow(turn)))
+            return to_srgb((to_linear(white) * share + glow) * np.float32(gain))
+        levels = to_linear(np.arange(256, dtype=np.uint8))
+        return np.asarray(cv2.LUT(white, to_srgb(levels * share * np.float32(gain))), np.uint8)
 
     def _posed(self, rgb: Pixels) -> Pixels:
         if self.view in ("nobody", "tile"):
@@ -95,6 +96,19 @@ class SimulatedCamera:
             skin = rgb[0, 0].tolist()
             return np.asarray(cv2.warpAffine(rgb, pose, (width, height), borderValue=skin), np.uint8)
         return rgb
+
+
+def _remembering(scene: Scene) -> Scene:
+    """Unlike lru_cache, it lets the last picture go before it makes the next: 12 MP take 36 MB."""
+    last: dict[int, Pixels] = {}
+
+    def remembered(turn: int) -> Pixels:
+        if (rgb := last.get(turn)) is None:
+            last.clear()
+            rgb = last[turn] = scene(turn)
+        return rgb
+
+    return remembered
 
 
 def photos_in_turn(folder: Path) -> Callable[[int], Pixels]:

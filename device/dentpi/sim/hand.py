@@ -1,7 +1,7 @@
 """The simulated operator's hand, which does by itself whatever the probe asks for."""
 
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from typing import Literal
 
 from dentpi.sim.bench import Bench, Guided
@@ -17,8 +17,10 @@ class SimulatedHand:
 
     def pick_up(self, probe: Guided) -> None:
         self._probe = probe
+        self._bench.lift()
         if probe.status().connected:
-            self._bench.make_ready(probe)
+            with suppress(OSError):  # on a full disk, the first reading tries again
+                self._bench.make_ready(probe)
 
     @contextmanager
     def showing_tile(self) -> Iterator[None]:

@@ -75,7 +75,7 @@ class CameraCalibration(Record):
         gains = np.array(self.shading) ** (1 / 2.2)
         steps = 255 / gains.max()
         field = cv2.resize(np.rint(gains * steps).astype(np.uint8), rgb.shape[1::-1])
-        return np.asarray(cv2.multiply(rgb, field, scale=1 / steps), np.uint8)
+        return np.asarray(cv2.multiply(rgb, field, dst=field, scale=1 / steps), np.uint8)
 
 
 def exposure_for_tile(frame: Frame) -> dict[str, float]:

@@ -21,6 +21,7 @@ from dentpi.station import shots
 from dentpi.station.camera_calibration import ROOM_DRIFT, CameraCalibration, room_share
 from dentpi.station.errors import WrongStateError
 from dentpi.station.exams import Measured
+from dentpi.station.memory import give_back_free_memory
 from dentpi.station.turn import Turn
 from dentpi.teeth.mouth import Pixels
 from dentpi.teeth.reading import read_photo, resized
@@ -122,14 +123,18 @@ class Photos:
             return shots.in_violet_light(device, self._settings, calibration), None
 
         with self._turn.taken():
+            give_back_free_memory()  # whole frames are too large to reuse it
             shot, calibration = self._camera.call(shoot, self._deadline_s)
-            rgb, caveats = shot.lit.rgb, [SIMULATED] * self._simulated
+            caveats = [SIMULATED] * self._simulated
             if calibration and shot.unlit:
-                self._drifted = abs(room_share(rgb, shot.unlit.rgb) - calibration.room_share) > ROOM_DRIFT
-                rgb, caveats = calibration.corrected(rgb), caveats + [DRIFTED] * self._drifted
+                drift = room_share(shot.lit.rgb, shot.unlit.rgb) - calibration.room_share
+                self._drifted = abs(drift) > ROOM_DRIFT
+                shot = replace(shot, unlit=None)  # each frame goes as soon as it can: 12 MP take 36 MB
+                shot = replace(shot, lit=replace(shot.lit, rgb=calibration.corrected(shot.lit.rgb)))
+                caveats += [DRIFTED] * self._drifted
             elif light == "white" and not self._simulated:
                 caveats.append(UNCALIBRATED)
-            analysis = self.analyser.analyse(rgb, name="camera", light=light, dentition=dentition)
+            analysis = self.analyser.analyse(shot.lit.rgb, name="camera", light=light, dentition=dentition)
             if light == "fluorescence":
                 _refuse_room_light(analysis, shot)
             return _measured(

@@ -27,8 +27,8 @@ def preview(device: LitCamera, calibration: CameraCalibration | None) -> Pixels:
 
 def in_white_light(device: LitCamera, calibration: CameraCalibration | None, frames: int) -> Shot:
     _white_light(device, calibration)
-    burst = [device.camera.capture(focus=number == 0) for number in range(frames)]
-    best = burst[0] if frames == 1 else max(burst, key=lambda frame: sharpness(frame.rgb))
+    burst = (device.camera.capture(focus=number == 0) for number in range(frames))  # two in memory at most
+    best = next(burst) if frames == 1 else max(burst, key=lambda frame: sharpness(frame.rgb))
     shot = Shot(device.camera.model, best, _unlit(device) if calibration else None)
     device.lights.off()
     return shot

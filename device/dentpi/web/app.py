@@ -1,5 +1,6 @@
 """The station over HTTP: its API and its pages."""
 
+import logging
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -25,6 +26,8 @@ from dentpi.web.result_routes import result_routes
 from dentpi.webcore.app import base_app, templates_of
 from dentpi.webcore.serving import serving
 from dentpi.webcore.sign_in import SignIn
+
+log = logging.getLogger(__name__)
 
 MAX_BODY_BYTES = 100_000  # the largest request is a typed rule file
 MAX_UPLOAD_BYTES = 80_000_000  # a photo
@@ -90,9 +93,15 @@ def serving_station(station: Station, kiosk: Kiosk | None = None) -> Iterator[st
     address_file.unlink(missing_ok=True)
     with serving(station_app(station, kiosk), settings) as url:
         try:
-            address = Address(url=url, certificate=settings.tls_certificate)
-            write_durably(address_file, address.model_dump_json().encode())
+            _leave(Address(url=url, certificate=settings.tls_certificate), address_file)
             yield url
         finally:
             station.readings.probe.cancel()  # or the server would wait for a warm-up to end
             address_file.unlink(missing_ok=True)
+
+
+def _leave(address: Address, file: Path) -> None:
+    try:
+        write_durably(file, address.model_dump_json().encode())
+    except OSError as error:  # a station with a full disk must still show its exams, and send them
+        log.warning("Other commands cannot find this station (%s): make room, and restart", error.strerror)

@@ -25,7 +25,10 @@ class StationClient:
         try:
             address = Address.model_validate_json((data_dir / ADDRESS_FILE).read_bytes())
         except FileNotFoundError:
-            raise DentpiError(f"The station in {data_dir} is still starting: try again in a moment") from None
+            raise DentpiError(
+                f"The station in {data_dir} is still starting, or started on a full disk: "
+                "try again in a moment, or make room and restart it"
+            ) from None
         self._http = httpx.Client(
             base_url=f"{address.url}/api",
             headers={"Authorization": f"Bearer {read_secret(data_dir / TOKEN_FILE)}"},

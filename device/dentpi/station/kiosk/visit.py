@@ -23,7 +23,6 @@ from dentpi.station.kiosk.shared import erase_unclaimed
 from dentpi.station.probe import DeviceError
 from dentpi.station.station import Station
 from dentpi.teeth import quality
-from dentpi.teeth.finder import ToothFinder
 from dentpi.teeth.guidance import Glance, Hint, hint_for, is_steady
 from dentpi.teeth.mouth import Pixels
 from dentpi.teeth.reading import read_photo
@@ -78,7 +77,6 @@ class _Visit:
 class Kiosk:
     def __init__(self, station: Station, now: Callable[[], float] = time.monotonic) -> None:
         self._station, self._now = station, now
-        self._finder = ToothFinder(runtime=station.config.photo.runtime, threads=station.config.photo.threads)
         self.counts = Counts(station.config.data_dir, simulated=station.simulated)
         self._visit: _Visit | None = None
         self._lock = threading.Lock()
@@ -96,7 +94,7 @@ class Kiosk:
             if visit.outcome:
                 raise VisitOverError
             frame = self._station.photos.preview()
-            glance, now = self._finder.glance(read_photo(frame)), self._now()
+            glance, now = self._glance(frame), self._now()
             hint = hint_for(glance)
             if hint != "hold_still" or not is_steady(visit.glance, glance) or visit.steady_s is None:
                 visit.steady_s = now
@@ -145,7 +143,7 @@ class Kiosk:
             except DeviceError:
                 return 0.0
             view = coarse(frame)
-            if visit.view is None or has_moved(visit.view, view) or self._finder.glance(read_photo(frame)):
+            if visit.view is None or has_moved(visit.view, view) or self._glance(frame):
                 visit.view, visit.present_s = view, self._now()
             return self._now() - visit.present_s
 
@@ -168,6 +166,9 @@ class Kiosk:
                 yield visit
             finally:
                 visit.heard_s = self._now()
+
+    def _glance(self, frame: Pixels) -> Glance | None:
+        return self._station.photos.analyser._finder.glance(read_photo(frame))
 
     def _failed(self, visit: _Visit, problems: list[str]) -> Outcome:
         reason = (

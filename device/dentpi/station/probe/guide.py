@@ -90,8 +90,9 @@ class Guide:
         self._upkeep.update(sleeve="used")
 
     def retire_sleeve(self) -> None:
+        """Needs no room on the disk: every start retires a sleeve that is stored as used."""
         if self._upkeep.state.sleeve == "used":
-            self._upkeep.update(sleeve="disinfect")
+            self._upkeep.update(save=False, sleeve="disinfect")
 
     def discard_calibration(self) -> None:
         self.calibration = self._under_way = None

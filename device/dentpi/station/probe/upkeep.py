@@ -34,10 +34,10 @@ class Upkeep:
             log.warning("%s is damaged: the lamp's hours start again from zero", self._path)
             self.state = UpkeepState(sleeve="disinfect")
 
-    def update(self, **changes: Any) -> None:
+    def update(self, *, save: bool = True, **changes: Any) -> None:
         with self._lock:
             state = self.state.model_copy(update=changes)
-            if state != self.state:
+            if save and state != self.state:
                 self._path.parent.mkdir(parents=True, exist_ok=True)
                 write_durably(self._path, state.model_dump_json().encode())
-                self.state = state
+            self.state = state

@@ -1,0 +1,21 @@
+"""Keeping the process small. Left alone, glibc keeps what each thread frees: 100 MB after a few photos."""
+
+import ctypes
+import platform
+
+_M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD, _M_ARENA_MAX = -1, -3, -8  # from malloc.h
+# One heap, and pictures outside it. Its free top is kept for the next photo, which saves page faults.
+_OPTIONS = {_M_ARENA_MAX: 1, _M_MMAP_THRESHOLD: 3_000_000, _M_TRIM_THRESHOLD: 16_000_000}
+_GLIBC = ctypes.CDLL(None) if platform.libc_ver()[0] == "glibc" else None
+
+
+def keep_heap_small() -> None:
+    """Call it before any thread starts."""
+    if _GLIBC:
+        for option, value in _OPTIONS.items():
+            _GLIBC.mallopt(option, value)
+
+
+def give_back_free_memory() -> None:
+    if _GLIBC:
+        _GLIBC.malloc_trim(0)
