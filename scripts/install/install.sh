@@ -9,9 +9,7 @@ usage="usage: install.sh [--mode chairside|kiosk|headless|hub] [--no-screen] [--
 source_dir="$(cd "$(dirname "$0")/../.." && pwd)"
 python="${PYTHON:-/usr/bin/python3}"
 units=(dentpi.service dentpi-hub.service dentpi-screen.service)
-base_packages=(python3-venv python3-numpy openssl)
-station_packages=(libusb-1.0-0 python3-picamera2 python3-lgpio polkitd)
-screen_packages=(cage chromium curl libpam-systemd)
+source "$source_dir/scripts/install/apt-packages.sh"
 
 fail() { echo "install.sh: $1" >&2; exit "${2:-1}"; }
 
@@ -61,7 +59,7 @@ print(tomllib.loads(sys.stdin.buffer.read().decode("utf-8-sig")).get("mode", "ch
     packages=("${base_packages[@]}")
     [[ $mode ]] || return 0
     wanted+=(dentpi.service)
-    packages+=("${station_packages[@]}")
+    packages+=("${station_packages[@]}" "${raspberry_packages[@]}")
     if [[ $mode != headless && $screen == yes && ! -e $root/etc/dentpi/no-screen ]]; then
         wanted+=(dentpi-screen.service)
         packages+=("${screen_packages[@]}")
@@ -173,50 +171,72 @@ activate() {
     if has_systemd; then
         systemctl daemon-reload
         udevadm control --reload
-        udevadm trigger --subsystem-match=usb --attr-match=idVendor=2457
+        udevadm trigger --subsystem-match=usb --subsystem-match=gpio --subsystem-match=dma_heap
     fi
 }
 
-# Not the screen: it would end the console or desktop in which this runs.
-services() { printf '%s\n' "${wanted[@]}" | grep -v screen; }
+# The hub comes last: once it has migrated its database, the old version cannot open it.
+services() {
+    local unit
+    for unit in dentpi.service dentpi-hub.service; do
+        if [[ " ${wanted[*]} " == *" $unit "* ]]; then echo "$unit"; fi
+    done
+}
+
+is_running() { has_systemd && systemctl --quiet is-active "$1"; }
 
 restart() {
+    echo "Starting $1" || true
     systemctl restart "$1" || return
-    if [[ $1 == dentpi-hub.service ]]; then  # it does not report that it is ready
+    if grep -qx Type=exec "$root/etc/systemd/system/$1"; then  # 0.1.0's hub does not say when it is ready
         sleep 15
-        [[ $(systemctl show --value --property NRestarts "$1") == 0 ]] && systemctl --quiet is-active "$1"
+        [[ $(systemctl show --value --property NRestarts "$1") == 0 ]] && is_running "$1"
     fi
 }
 
 # A station that was down already, as with no device plugged in, says nothing against the new version.
 switch_to() {
-    local new="$1" old="" unit was_running="" down=()
-    if [[ -e $home/current ]]; then old="$(realpath "$home/current")"; fi
-    if has_systemd; then
-        for unit in $(services); do
-            if systemctl --quiet is-active "$unit"; then was_running+=" $unit"; fi
-        done
-    fi
+    local new="$1" old earlier unit was_running="" tried=() down=()
+    old="$(realpath --quiet --canonicalize-existing "$home/current")" || old="$new"
+    earlier="$(readlink "$home/previous")" || true
+    for unit in $(services); do
+        if is_running "$unit"; then was_running+=" $unit"; fi
+    done
+    trap '' HUP PIPE  # a lost SSH connection must not leave a version that does not start
+    if [[ ! $old -ef $new ]]; then point previous "$old"; fi  # first, so that rollback works after a power cut
     activate "$new"
-    if has_systemd; then
-        for unit in $(services); do
-            restart "$unit" && continue
-            if [[ $was_running == *" $unit"* && $old && $old != "$new" ]]; then
-                activate "$old"
-                for unit in $(services); do restart "$unit" || true; done
-                fail "That version did not start, so the one before is back: see \"journalctl -u 'dentpi*'\""
-            fi
-            down+=("$unit")
-        done
-    fi
-    if [[ $old && $old != "$new" ]]; then point previous "$old"; fi
+    for unit in $(has_systemd && services); do
+        tried+=("$unit")
+        restart "$unit" && continue
+        if [[ $was_running == *" $unit"* && ! $old -ef $new ]]; then go_back; fi
+        down+=("$unit")
+    done
     for unit in "$home"/releases/*; do
         [[ $unit -ef $home/current || $unit -ef $home/previous ]] || rm -rf "$unit"
     done
     echo "dentpi ${new##*/} is installed, with ${wanted[*]}."
-    if is_wanted dentpi-screen.service; then echo "Its screen starts at the next boot."; fi
+    show_screen
     if [[ $mode ]]; then echo "Check it: sudo -u dentpi dentpi doctor --config /etc/dentpi/station.toml"; fi
     ((${#down[@]} == 0)) || fail "${down[*]} has not started, and keeps trying: \"systemctl status ${down[*]}\" says why"
+}
+
+go_back() {
+    local outcome="is back"
+    activate "$old"
+    if [[ $earlier ]]; then point previous "$earlier"; else rm "$home/previous"; fi
+    for unit in "${tried[@]}"; do restart "$unit" || outcome="is back, but $unit has not started with it either"; done
+    fail "That version did not start, so the one before $outcome: see \"journalctl -u 'dentpi*'\""
+}
+
+# Starting the screen would end the console or desktop in which this runs.
+show_screen() {
+    if ! is_wanted dentpi-screen.service; then
+        if is_running dentpi-screen.service; then systemctl stop dentpi-screen.service; fi
+    elif is_running dentpi-screen.service; then
+        systemctl restart dentpi-screen.service  # its page is the old version's
+    else
+        echo "Its screen starts at the next boot."
+    fi
 }
 
 do_install() {
@@ -266,7 +286,7 @@ do_bundle() {
         touch "$scratch/status"  # as if nothing were installed, so that every dependency comes along
         apt-get -qq install --yes --download-only --no-install-recommends -o "Dir::State::status=$scratch/status" \
             -o "Dir::Cache::archives=$bundle/debs" -o APT::Sandbox::User=root \
-            "${base_packages[@]}" "${station_packages[@]}" "${screen_packages[@]}"
+            "${base_packages[@]}" "${station_packages[@]}" "${raspberry_packages[@]}" "${screen_packages[@]}"
         (cd "$bundle/debs" && apt-ftparchive packages . >Packages)
     fi
     unfinished=""

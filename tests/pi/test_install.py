@@ -23,7 +23,8 @@ STAND_INS = {
         case "$*" in
             *" enable "*) mkdir -p "${link%/*}"; ln -sf "../$unit" "$link" ;;
             *" disable "*) rm -f "$link" ;;
-            restart*) ! grep -q crashes "$ROOT/opt/dentpi/current/bin/python" ;;
+            restart*) echo "$unit" >>"$ROOT/../restarts"
+                ! grep -q crashes "$ROOT/opt/dentpi/current/bin/python" ;;
         esac""",
     "systemd-sysusers": "",
     "udevadm": "",
@@ -84,6 +85,16 @@ def test_upgrading_going_back_and_uninstalling_keep_the_owners_files(tmp_path):
     left = {path.name for path in pi.root.rglob("*") if not path.is_dir()}
     assert left == {"os-release", "station.toml", "dentpi-install.lock"}
     assert config.read_text() == own
+
+
+def test_a_hub_is_not_migrated_by_a_version_whose_station_fails(tmp_path):
+    pi = Pi(tmp_path)
+    assert pi.run("--mode", "hub", version="# one").returncode == 0
+    assert pi.run("--mode", "headless").returncode == 0
+    (tmp_path / "restarts").unlink()
+    assert "the one before is back" in pi.run(version="# crashes").stderr
+    assert (tmp_path / "restarts").read_text().split() == ["dentpi.service"] * 2
+    assert "no earlier version" in pi.run("rollback").stderr
 
 
 def test_bad_input_installs_nothing(tmp_path):
