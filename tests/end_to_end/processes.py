@@ -1,10 +1,18 @@
 """The dentpi command, as a user runs it."""
 
+import os
 import re
 import subprocess
 import sys
+import tempfile
 import time
 from contextlib import contextmanager
+
+import httpx
+
+if sys.dont_write_bytecode:  # then every process would compile its libraries anew, for seconds
+    _BYTECODE = tempfile.TemporaryDirectory()
+    os.environ.update(PYTHONDONTWRITEBYTECODE="", PYTHONPYCACHEPREFIX=_BYTECODE.name)
 
 
 def command(*arguments):
@@ -16,14 +24,30 @@ def dentpi(*arguments, **options):
 
 
 @contextmanager
-def started(*arguments):
+def started(*arguments, under=()):
     """A server, with the `url` of its first line."""
-    with subprocess.Popen(command(*arguments), stdout=subprocess.PIPE, text=True) as process:
+    with subprocess.Popen([*under, *command(*arguments)], stdout=subprocess.PIPE, text=True) as process:
         try:
             process.url = address_in(process.stdout.readline())
             yield process
         finally:
             process.terminate()
+
+
+@contextmanager
+def client(url, token):
+    headers = {"Authorization": f"Bearer {token}"}
+    with httpx.Client(base_url=f"{url}/api", headers=headers, timeout=60, verify=False) as api:
+        yield api
+
+
+@contextmanager
+def station(folder, *options, under=()):
+    with (
+        started("run", "--simulate", "--data-dir", folder, "--port", 0, *options, under=under) as process,
+        client(process.url, (folder / "operator.token").read_text()) as api,
+    ):
+        yield process, api
 
 
 def address_in(line):

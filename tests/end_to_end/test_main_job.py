@@ -4,32 +4,14 @@ import csv
 import json
 import shutil
 import socket
-from contextlib import contextmanager
 
-import httpx
 import pytest
 from PIL import ExifTags, Image
 
-from end_to_end.processes import address_in, dentpi, eventually, started
+from end_to_end.processes import address_in, client, dentpi, eventually, started, station
 from station.running import begin, mouth, probe
 
 INCISORS = {11, 12, 21, 22, 31, 32, 41, 42}
-
-
-@contextmanager
-def client(url, token):
-    headers = {"Authorization": f"Bearer {token}"}
-    with httpx.Client(base_url=f"{url}/api", headers=headers, timeout=60, verify=False) as api:
-        yield api
-
-
-@contextmanager
-def station(folder, *options):
-    with (
-        started("run", "--simulate", "--data-dir", folder, "--port", 0, *options) as process,
-        client(process.url, (folder / "operator.token").read_text()) as api,
-    ):
-        yield process, api
 
 
 def listed(*arguments):

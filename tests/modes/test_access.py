@@ -11,7 +11,7 @@ from dentpi.errors import InputError
 from dentpi.web import lan
 from dentpi.webcore.serving import WebSettings
 from end_to_end.processes import address_in, command, dentpi, eventually, started
-from station.test_page import press
+from station.pages import press
 
 
 @pytest.mark.skipif(not shutil.which("openssl"), reason="needs openssl: install it")

@@ -10,9 +10,9 @@ from playwright.sync_api import expect
 from dentpi.export.report import universal_number
 from dentpi.webcore.sign_in import sign_in_link
 from end_to_end.processes import eventually
+from station.pages import fits_the_screen, press
 from station.running import begin, mouth, probe, running_station
 from station.test_page import begin as begin_on
-from station.test_page import fits_the_screen, press
 
 
 @pytest.fixture

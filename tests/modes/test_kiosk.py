@@ -20,8 +20,8 @@ from dentpi.teeth.reading import read_photo
 from dentpi.web.kiosk_texts import LANGUAGES, LOCALE, consent_in, texts_in
 from dentpi.webcore.sign_in import sign_in_link
 from end_to_end.processes import dentpi, eventually
+from station.pages import fits_the_screen, press
 from station.running import mouth, running_station
-from station.test_page import fits_the_screen, press
 
 KIOSK = {"mode": "kiosk"}
 

@@ -1,31 +1,11 @@
-import pytest
 from playwright.sync_api import expect
 
 from dentpi.webcore.sign_in import sign_in_link
 from hub.running import running_hub
+from station.pages import fits_the_screen, press
 from station.running import running_station
 
 CODE = "<i>A17</i>"
-
-expect.set_options(timeout=30_000)
-
-
-@pytest.fixture
-def page(page):
-    errors = []
-    page.on("pageerror", lambda error: errors.append(error))
-    page.set_viewport_size({"width": 800, "height": 480})
-    yield page
-    assert errors == []
-
-
-def press(page, name):
-    page.get_by_role("button", name=name, exact=True).click()
-
-
-def fits_the_screen(page):
-    size = page.evaluate("[document.documentElement.scrollWidth, document.documentElement.scrollHeight]")
-    return size == [800, 480]
 
 
 def begin(page, code):

@@ -1,0 +1,1 @@
+from station.pages import page  # noqa: F401

@@ -1,0 +1,27 @@
+"""The Pi's own touch screen. A conftest imports `page` from here."""
+
+import pytest
+from playwright.sync_api import expect
+
+WIDTH, HEIGHT = 800, 480
+
+expect.set_options(timeout=30_000)
+
+
+@pytest.fixture
+def page(page):
+    """A script error fails the test."""
+    errors = []
+    page.on("pageerror", lambda error: errors.append(error))
+    page.set_viewport_size({"width": WIDTH, "height": HEIGHT})
+    yield page
+    assert errors == []
+
+
+def press(page, name):
+    page.get_by_role("button", name=name, exact=True).click()
+
+
+def fits_the_screen(page):
+    size = page.evaluate("[document.documentElement.scrollWidth, document.documentElement.scrollHeight]")
+    return size == [WIDTH, HEIGHT]
