@@ -1,46 +1,43 @@
-"""Times photo analysis beside its yardsticks, on one thread. Usage: photo.py [PHOTO]"""
+"""Photo analysis, on photos that no model was trained on, enlarged to a camera's size."""
 
 import io
-import statistics
-import subprocess
-import sys
 import tempfile
-import time
-from collections.abc import Callable
+from collections.abc import Iterator
 from pathlib import Path
 
 import cv2
 import numpy as np
-from PIL import Image
+from PIL import ExifTags, Image
 from skimage import color, exposure, feature, filters, restoration
 from sklearn.cluster import KMeans
 
 import dentpi
+from benchmarks.timing import Row, command, median_seconds, python
 from dentpi.photo import PhotoAnalyser
-from dentpi.sim.mouth import render_mouth
 from dentpi.teeth.necks import necks
-from dentpi.teeth.reading import read_photo
+from finder.catalogue import entries
+
+PHOTOS = 4
+BATCH = 40
+SKIN = (190, 140, 120)
 
 
-def compare(
-    title: str, ours: Callable[[], object], peer_name: str, peer: Callable[[], object], runs: int = 9
-) -> None:
-    times: tuple[list[float], ...] = ([], [])
-    for _ in range(runs + 1):
-        for work, taken in zip((ours, peer), times, strict=True):
-            start = time.perf_counter()
-            work()
-            taken.append(1000 * (time.perf_counter() - start))
-    a, b = (statistics.median(taken[1:]) for taken in times)
-    print(f"{title:<26}{a:8.1f} ms   {peer_name:<32}{b:8.1f} ms   ratio {a / b:.2f}")
-
-
-def camera_jpeg(rgb: np.ndarray, size: tuple[int, int]) -> bytes:
-    """Enlarged, with sensor noise so that the file is as large as a phone's."""
-    noisy = cv2.resize(rgb, size) + np.random.default_rng(0).standard_normal((*size[::-1], 1), np.float32) * 3
-    saved = io.BytesIO()
-    Image.fromarray(np.uint8(noisy.clip(0, 255))).save(saved, "JPEG", quality=92)
+def jpeg(rgb: np.ndarray, size: tuple[int, int], noise: float = 3, orientation: int = 1) -> bytes:
+    """Sensor noise makes the file as large as a phone's, and as slow to decode."""
+    grain = np.random.default_rng(0).normal(0, noise, (500, 500, 3)).round().astype(np.int16)
+    grain = np.tile(grain[..., :1].repeat(3, 2), (size[1] // 500 + 1, size[0] // 500 + 1, 1))
+    pixels = cv2.add(cv2.resize(rgb, size), grain[: size[1], : size[0]], dtype=cv2.CV_8U)
+    saved, exif = io.BytesIO(), Image.Exif()
+    exif[ExifTags.Base.Orientation] = orientation
+    Image.fromarray(pixels).save(saved, "JPEG", quality=92, exif=exif)
     return saved.getvalue()
+
+
+def selfie(rgb: np.ndarray) -> bytes:
+    """A portrait, stored on its side as phones do, in which the mouth is a third of the width."""
+    frame = np.full((4000, 3000, 3), SKIN, np.uint8)
+    frame[2400:3150, 1000:2000] = cv2.resize(rgb, (1000, 750))
+    return jpeg(np.rot90(frame), (4000, 3000), orientation=6)
 
 
 def plain_features(rgb: np.ndarray, reference: np.ndarray) -> list[float]:
@@ -75,43 +72,52 @@ def plain_features(rgb: np.ndarray, reference: np.ndarray) -> list[float]:
     return values
 
 
-def main() -> None:
-    cv2.setNumThreads(1)
-    rgb = read_photo(sys.argv[1] if len(sys.argv) > 1 else render_mouth(7)).pixels()
-    analyser = PhotoAnalyser()
-    for size in ((600, 450), (4000, 3000), (8000, 6000)):
-        jpeg = camera_jpeg(rgb, size)
-        compare(
-            f"{size[0] * size[1] / 1e6:.1f} MP, {len(jpeg) / 1e6:.1f} MB",
-            lambda jpeg=jpeg: analyser.analyse(jpeg),
-            "Pillow decoding it",
-            lambda jpeg=jpeg: Image.open(io.BytesIO(jpeg)).load(),
-        )
-    crops = [neck.rgb for neck in necks(analyser.analyse(rgb).mouth)]
-    compare(
-        f"35 features, {len(crops)} crops",
+def warm(title: str, files: list[bytes], rounds: int = 5) -> Row:
+    ours, peer = median_seconds(
+        lambda: [dentpi.analyse_photo(file) for file in files],
+        lambda: [Image.open(io.BytesIO(file)).load() for file in files],
+        rounds=rounds,
+    )
+    count = len(files)
+    usable = sum(dentpi.analyse_photo(file).usable for file in files)
+    note = f"{sum(map(len, files)) / count / 1e6:.1f} MB; {usable} of {count} graded"
+    return Row(title, "library", ours / count, "Pillow decoding it", peer / count, note)
+
+
+def features(rgb: np.ndarray) -> Row:
+    crops = [neck.rgb for neck in necks(PhotoAnalyser().analyse(rgb).mouth)]
+    ours, peer = median_seconds(
         lambda: [dentpi.gums.crop_features(crop) for crop in crops],
-        "scikit-learn and scikit-image",
         lambda: [plain_features(crop, crops[0]) for crop in crops],
     )
+    return Row(f"35 features, {len(crops)} crops", "library", ours, "scikit-learn, scikit-image", peer)
+
+
+def commands(files: list[bytes]) -> Iterator[Row]:
     with tempfile.TemporaryDirectory() as folder:
-        path = Path(folder) / "photo.jpg"
-        path.write_bytes(camera_jpeg(rgb, (4000, 3000)))
-
-        def python(*arguments: object) -> Callable[[], object]:
-            return lambda: subprocess.run(
-                [sys.executable, *map(str, arguments)], check=True, capture_output=True
-            )
-
-        imports = python("-c", "import numpy, cv2, PIL.Image, onnxruntime")
-        compare(
-            "dentpi photo --json, 12 MP",
-            python("-m", "dentpi", "photo", "--json", path),
-            "importing its libraries",
-            imports,
-            5,
+        paths = [Path(folder, f"{number}.jpg") for number in range(BATCH)]
+        for number, path in enumerate(paths):
+            path.write_bytes(files[number % len(files)])
+        alone, written, imports = median_seconds(
+            command("photo", "--json", paths[0]),
+            command("photo", "--json", paths[0], "--out", Path(folder, "out")),
+            python("-c", "import numpy, cv2, PIL.Image, onnxruntime"),
+            rounds=5,
         )
+        yield Row("`photo --json`, 12 MP", "command", alone, "importing its libraries", imports)
+        yield Row("The same with `--out`", "command", written, "importing its libraries", imports)
+        [batch] = median_seconds(command("photo", "--json", *paths), rounds=3, warm_up=False)
+        yield Row(f"{BATCH} such photos, on every core", "command", batch)
 
 
-if __name__ == "__main__":
-    main()
+def rows() -> Iterator[Row]:
+    unseen = [entry for entry in entries() if entry.split == "test" and "ordinary" in entry.flags]
+    photos = [entry.photo() for entry in unseen[:: len(unseen) // PHOTOS]]
+    usual = [jpeg(rgb, (4000, 3000)) for rgb in photos]
+    yield warm("0.3 MP JPEG to teeth, grades and white spots", [jpeg(rgb, (640, 480)) for rgb in photos])
+    yield warm("12 MP close-up", usual)
+    yield warm("12 MP close-up with no noise", [jpeg(rgb, (4000, 3000), noise=0) for rgb in photos])
+    yield warm("12 MP selfie", [selfie(rgb) for rgb in photos])
+    yield warm("87 MP close-up", [jpeg(photos[0], (10_800, 8100))], rounds=3)
+    yield features(photos[0])
+    yield from commands(usual)

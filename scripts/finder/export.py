@@ -4,6 +4,7 @@ import argparse
 import shlex
 import subprocess
 import tempfile
+from functools import partial
 from pathlib import Path
 
 import torch
@@ -13,6 +14,7 @@ from dentpi.teeth import network
 from finder.catalogue import BUNDLE, WORK
 from finder.halve import halved_onnx, halved_tflite
 from finder.model import Finder
+from finder.tflite_sizes import of_any_size
 
 
 def main() -> None:
@@ -27,12 +29,15 @@ def main() -> None:
         onnx = Path(scratch) / "finder.onnx"
         example = torch.zeros(1, network.INPUT_HEIGHT, network.INPUT_WIDTH, 3)
         outputs = ["a_shapes", "b_places", "c_scene"]  # TFLite's outputs are put in order by name
-        torch.onnx.export(model, example, onnx, dynamo=False, input_names=["rgb"], output_names=outputs)
+        export = partial(torch.onnx.export, dynamo=False, input_names=["rgb"], output_names=outputs)
+        export(model, example, onnx, dynamic_axes={"rgb": {1: "rows", 2: "columns"}})
         files = {"finder.onnx": halved_onnx(onnx.read_bytes())}
         if options.onnx2tf:
+            export(model, example, onnx)
             command = [*shlex.split(options.onnx2tf), "-i", onnx.name, "-o", ".", "-kat", "rgb", "-coion"]
             subprocess.run(command, cwd=scratch, check=True, capture_output=True)
-            files["finder.tflite"] = halved_tflite((Path(scratch) / "finder_float32.tflite").read_bytes())
+            converted = (Path(scratch) / "finder_float32.tflite").read_bytes()
+            files["finder.tflite"] = halved_tflite(of_any_size(converted))
     write_bundle(
         options.out, name="teeth-1", kind="teeth", evidence="model-labelled", files=files, parameters={}
     )

@@ -47,6 +47,10 @@ def halved_tflite(content: bytes) -> bytes:
                 opcodeIndex=len(model.operatorCodes) - 1, inputs=[len(graph.tensors) - 1], outputs=[index]
             )
             graph.operators.insert(0, step)
+    return packed(model)
+
+
+def packed(model: tflite.ModelT) -> bytes:
     builder = flatbuffers.Builder()
     builder.Finish(model.Pack(builder), file_identifier=b"TFL3")
     return bytes(builder.Output())

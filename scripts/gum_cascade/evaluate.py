@@ -11,10 +11,10 @@ import cv2
 import numpy as np
 from PIL import Image
 
+from dentpi.batches import in_parallel
 from dentpi.findings.photo import GumFinding
 from dentpi.gums.cascade import SHIPPED
 from dentpi.photo import PhotoAnalyser, PhotoSettings
-from dentpi.photo.batch import in_parallel
 from dentpi.research.gums.alterations import absorbing
 from dentpi.research.gums.measures import auc, weighted_kappa
 from dentpi.research.gums.report import CLASS_OF_MGI

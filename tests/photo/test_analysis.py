@@ -3,7 +3,7 @@ import shutil
 import cv2
 import numpy as np
 import pytest
-from PIL import Image
+from PIL import ExifTags, Image
 
 from dentpi import analyse_photo, shipped
 from dentpi.errors import InputError
@@ -31,6 +31,20 @@ def test_teeth_are_numbered_from_the_patients_side():
         assert sorted(row, key=lambda fdi: found[fdi][0]) == list(row)
     assert found[11][1] < found[41][1]
     assert finding.basis["gums"].evidence == "model-labelled"
+
+
+def test_a_photo_gives_the_same_result_however_it_is_saved(tmp_path):
+    on_its_side = Image.Exif()
+    on_its_side[ExifTags.Base.Orientation] = 8
+    Image.fromarray(np.rot90(drawn(), -1)).save(tmp_path / "turned.png", exif=on_its_side, compress_level=1)
+    cv2.imwrite(str(tmp_path / "deep.tif"), np.uint16(drawn()[..., ::-1]) * 257)
+    for name in ("lossy.jpg", "lossy.webp"):
+        Image.fromarray(drawn()).save(tmp_path / name, quality=95)
+    plain = analyse_photo(drawn())
+    for path in tmp_path.iterdir():
+        finding = analyse_photo(path)
+        assert grades(finding) == grades(plain), path
+        assert path.stem == "lossy" or finding.teeth == plain.teeth
 
 
 def test_ordinary_unseen_photos_get_eight_graded_incisors(data):

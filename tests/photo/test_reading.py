@@ -1,4 +1,8 @@
 import io
+import resource
+import subprocess
+import sys
+from pathlib import Path
 
 import cv2
 import numpy as np
@@ -8,6 +12,7 @@ from PIL import ExifTags, Image, ImageOps
 from dentpi.errors import InputError
 from dentpi.teeth.reading import read_photo
 
+HERE = Path(__file__).parent
 RGB = cv2.resize(np.random.default_rng(0).integers(0, 256, (4, 6, 3), np.uint8), (120, 80))
 
 
@@ -72,10 +77,26 @@ def test_display_p3_is_converted_to_srgb(data):
     )
 
 
+# The expected colours are LittleCMS's, from (200, 90, 100) under each space's ICC profile.
+def test_a_cameras_adobe_rgb_has_no_profile_and_is_converted_all_the_same():
+    exif = Image.Exif()
+    exif[ExifTags.IFD.Exif] = {
+        ExifTags.Base.ColorSpace: 0xFFFF,
+        ExifTags.IFD.Interop: {ExifTags.Interop.InteropIndex: "R03"},
+    }
+    content = saved(Image.new("RGB", (16, 16), (200, 90, 100)), "JPEG", exif=exif, quality=100)
+    assert difference(read_photo(content).pixels()[0, 0], np.array([228, 90, 101])) <= 1
+
+
+def test_a_heic_may_name_display_p3_by_number():
+    assert difference(read_photo(HERE / "display-p3.heic").pixels()[0, 0], np.array([216, 81, 97])) <= 1
+
+
 @pytest.mark.parametrize(
     ("content", "cause"),
     [
         (b"", "not a photo"),
+        ((HERE / "hdr.heic").read_bytes(), "HDR"),
         (b"%PDF-1.4", "not a photo"),
         (saved(Image.fromarray(RGB), "JPEG")[:-400], "damaged"),
         (saved(Image.fromarray(RGB), "PNG")[:-400], "damaged"),
@@ -87,6 +108,54 @@ def test_display_p3_is_converted_to_srgb(data):
 def test_a_bad_file_is_refused_by_cause(content, cause):
     with pytest.raises(InputError, match=cause):
         read_photo(content).pixels()
+
+
+def test_files_past_the_limits_are_refused_without_the_memory_that_they_ask_for(tmp_path):
+    Image.new("1", (12_000, 11_000)).save(tmp_path / "pixels.png")
+    with (tmp_path / "bytes.jpg").open("wb") as file:
+        file.truncate(2 * 10**9)
+    program = f"""
+import resource, sys
+from dentpi.errors import InputError
+from dentpi.teeth.reading import read_photo
+used = int(open("/proc/self/statm").read().split()[0]) * {resource.getpagesize()}
+resource.setrlimit(resource.RLIMIT_AS, (used + 10**8,) * 2)
+for path in sys.argv[1:]:
+    try:
+        read_photo(path)
+    except InputError as error:
+        print(error)
+"""
+    run = subprocess.run(
+        [sys.executable, "-c", program, "pixels.png", "bytes.jpg"],
+        cwd=tmp_path,
+        capture_output=True,
+        text=True,
+    )
+    assert "over 120 megapixels" in run.stdout
+    assert "over 400 MB" in run.stdout
+
+
+@pytest.mark.parametrize("options", [{"progressive": True}, {"keep_rgb": True}, {"restart_marker_rows": 1}])
+def test_a_jpeg_of_any_make_has_pillows_pixels(options):
+    content = saved(Image.fromarray(RGB[:77, :115]), "JPEG", **options) + b"a motion photo's video"
+    assert difference(read_photo(content).pixels(), np.asarray(Image.open(io.BytesIO(content)))) == 0
+
+
+def test_any_part_at_any_scale_is_the_same_however_the_file_is_turned():
+    random = np.random.default_rng(3)
+    for orientation in range(1, 9):
+        exif = Image.Exif()
+        exif[ExifTags.Base.Orientation] = orientation
+        noise = random.integers(0, 256, (*random.integers(200, 300, 2), 3), np.uint8)
+        turned = read_photo(saved(Image.fromarray(noise), "JPEG", exif=exif))
+        upright = read_photo(turned.pixels())
+        for _ in range(5):
+            box, longest = (
+                (*random.integers(0, 50, 2), *random.integers(100, 200, 2)),
+                random.integers(10, 200),
+            )
+            assert difference(turned.pixels(box, longest), upright.pixels(box, longest)) == 0
 
 
 @pytest.mark.parametrize("kind", ["JPEG", "PNG", "TIFF", "WEBP", "BMP"])

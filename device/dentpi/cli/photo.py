@@ -50,9 +50,9 @@ def photo(
     runtime: Annotated[Runtime, typer.Option(help="What runs the tooth finder.")] = Runtime.onnx,
 ) -> None:
     """Find and number teeth, grade their gums and mark white spots."""
+    from dentpi.batches import in_parallel
     from dentpi.files import distinct_stems
     from dentpi.photo import PhotoAnalyser, PhotoSettings
-    from dentpi.photo.batch import in_parallel
 
     analyser = PhotoAnalyser(PhotoSettings(gum_model=gum_model, runtime=runtime.value))
 
@@ -66,7 +66,7 @@ def photo(
         return analysis.finding
 
     status = 0
-    results = in_parallel(analyse, zip(photos, distinct_stems(photos, out), strict=True))
+    results = in_parallel(analyse, zip(photos, distinct_stems(photos, out), strict=True), "Photos")
     for path, result in zip(photos, results, strict=True):
         try:
             finding = result.result()

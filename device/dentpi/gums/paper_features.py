@@ -10,7 +10,7 @@ from dentpi.errors import InputError
 from dentpi.inference.runtimes import Floats
 from dentpi.teeth.mouth import Mask, Pixels
 from dentpi.teeth.necks import SIDE_PX
-from dentpi.teeth.reading import resized
+from dentpi.teeth.resampling import resized
 
 _IMAGES = ("original", "teeth_normalised", "histogram_matched", "hue", "hog", "canny")
 _STATISTICS = ("mean", "sd", "gradient_mean", "magnitude_mean", "angle_mean")

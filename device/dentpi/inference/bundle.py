@@ -1,6 +1,5 @@
 """A model bundle: a folder of weights and a manifest that holds their hashes."""
 
-import hashlib
 from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
@@ -9,6 +8,7 @@ from typing import Any, Literal
 from pydantic import ValidationError
 
 from dentpi.errors import InputError
+from dentpi.files import sha256
 from dentpi.findings.base import Basis, Evidence, Record
 
 MANIFEST = "manifest.json"
@@ -44,7 +44,7 @@ class Bundle:
             ) from None
         if manifest.kind != kind:
             raise InputError(f"{folder} is a {manifest.kind} model: name a {kind} model here")
-        basis = Basis(name=manifest.name, sha256=_sha256(text), evidence=manifest.evidence)
+        basis = Basis(name=manifest.name, sha256=sha256(text), evidence=manifest.evidence)
         return cls(folder, manifest, basis)
 
     def read(self, name: str) -> bytes:
@@ -53,7 +53,7 @@ class Bundle:
         if name not in self.manifest.files or not path.is_file():
             raise InputError(f"The model bundle {self.folder} lacks {name}: copy the bundle again")
         content = path.read_bytes()
-        if _sha256(content) != self.manifest.files[name]:
+        if sha256(content) != self.manifest.files[name]:
             raise InputError(f"{path} is damaged (its hash is wrong): copy the bundle again")
         return content
 
@@ -70,10 +70,6 @@ def write_bundle(
     folder.mkdir(parents=True, exist_ok=True)
     for file_name, content in files.items():
         (folder / file_name).write_bytes(content)
-    hashes = {file_name: _sha256(content) for file_name, content in files.items()}
+    hashes = {file_name: sha256(content) for file_name, content in files.items()}
     manifest = Manifest(name=name, kind=kind, evidence=evidence, files=hashes, parameters=dict(parameters))
     (folder / MANIFEST).write_text(manifest.model_dump_json(indent=1) + "\n", encoding="utf-8")
-
-
-def _sha256(content: bytes) -> str:
-    return hashlib.sha256(content).hexdigest()

@@ -33,13 +33,14 @@ def onnx_model(content: bytes, threads: int = 1) -> Model:
 
 def _tflite_model(content: bytes, threads: int) -> Model:
     interpreter = _tflite_interpreter()(model_content=content, num_threads=threads)
-    interpreter.allocate_tensors()
     [source] = interpreter.get_input_details()
     outputs = sorted(interpreter.get_output_details(), key=lambda output: output["name"])
     lock = threading.Lock()  # an interpreter keeps its tensors between calls
 
     def run(batch: Floats) -> list[Floats]:
         with lock:
+            interpreter.resize_tensor_input(source["index"], batch.shape)
+            interpreter.allocate_tensors()
             interpreter.set_tensor(source["index"], batch)
             interpreter.invoke()
             return [interpreter.get_tensor(output["index"]) for output in outputs]

@@ -15,12 +15,14 @@ from dentpi.teeth.guidance import Glance
 from dentpi.teeth.mouth import Box, Mouth, Pixels
 from dentpi.teeth.numbering import number_teeth
 from dentpi.teeth.outlines import mouth_region, separate_teeth
-from dentpi.teeth.reading import Photo, resized
+from dentpi.teeth.reading import Photo
+from dentpi.teeth.resampling import resized
 
 WORKING_PX = 2 * network.INPUT_WIDTH  # the longest side of the mouth crop that all analysis uses
 _NARROWEST_MOUTH_PX = 80  # below this, any row of pale specks passes for teeth
 _LEAST_MEAN_LOGIT = 4.0  # over the pixels called tooth: real teeth score 5 to 8, eyes and stones less
 _MOST_LOOKS = 3
+_CLOSE_UP = 1 / 3  # teeth that span more of the frame than this are no eyes or collar
 _SETTLED = 0.15  # a window that would move or grow by less than this share of its width stays
 
 
@@ -41,7 +43,7 @@ class _Look:
         return network.VIEWS[int(self.scene[: network.CHILD].argmax())]
 
     def _to_grid_of(self, output: Floats) -> Floats:
-        to_output: Floats = self.to_input * (output.shape[1] / network.INPUT_WIDTH)
+        to_output: Floats = self.to_input * (output.shape[1] / self.batch.shape[2])
         to_output[:, 2] += (to_output.diagonal() - 1) / 2  # OpenCV maps pixel centres
         return to_output
 
@@ -66,7 +68,7 @@ class _Look:
         rows, columns = np.nonzero(mouth_region(self.shapes[..., network.TOOTH] > 0))
         if not len(rows):
             return None
-        per_output = network.INPUT_WIDTH / self.shapes.shape[1]
+        per_output = self.batch.shape[2] / self.shapes.shape[1]
         corners = np.array([[columns.min(), rows.min()], [columns.max() + 1, rows.max() + 1]]) * per_output
         in_rgb = (corners - self.to_input[:, 2]) / self.to_input.diagonal()
         in_photo = in_rgb * (self.box[2] - self.box[0]) / self.rgb.shape[1] + self.box[:2]
@@ -106,6 +108,11 @@ class ToothFinder:
 
     def _search(self, photo: Photo) -> Box | None:
         x, y, span = _whole_frame(photo)
+        if photo.size[0] >= photo.size[1]:
+            # Most such photos are close-ups, whose teeth show in a look that costs a quarter as much.
+            teeth = self._look(photo, (x, y, span), network.INPUT_WIDTH // 2).teeth_box()
+            if teeth and teeth[2] - teeth[0] > _CLOSE_UP * span:
+                return teeth
         # Shrunk to the network's input, a mouth in a portrait can vanish: then look band by band.
         bands = [(x, photo.size[1] * share, span / 2) for share in (0.5, 0.75, 0.25)]
         for window in [(x, y, span), *bands]:
@@ -114,25 +121,24 @@ class ToothFinder:
         return None
 
     def _look(self, photo: Photo, window: tuple[float, float, float], longest: int) -> _Look:
+        columns = min(longest, network.INPUT_WIDTH)
+        rows = columns * network.INPUT_HEIGHT // network.INPUT_WIDTH
         x, y, span = window
-        left, top = x - span / 2, y - span / 2 * network.INPUT_HEIGHT / network.INPUT_WIDTH
+        left, top = x - span / 2, y - span / 2 * rows / columns
         box = (
             *_inside(photo, math.floor(left), math.floor(top), 1),
             *_inside(photo, math.ceil(2 * x - left), math.ceil(2 * y - top), 0),
         )
         box = (box[0], box[1], max(box[2], box[0] + 1), max(box[3], box[1] + 1))
         rgb = photo.pixels(box, longest)
-        scale = network.INPUT_WIDTH / span
+        scale = columns / span
         at_x, at_y = (
             min(max(0, round((start - edge) * scale)), side - 1)
-            for start, edge, side in (
-                (box[0], left, network.INPUT_WIDTH),
-                (box[1], top, network.INPUT_HEIGHT),
-            )
+            for start, edge, side in ((box[0], left, columns), (box[1], top, rows))
         )
-        width = max(1, min(round((box[2] - box[0]) * scale), network.INPUT_WIDTH - at_x))
-        height = max(1, min(round((box[3] - box[1]) * scale), network.INPUT_HEIGHT - at_y))
-        batch = np.zeros((1, network.INPUT_HEIGHT, network.INPUT_WIDTH, 3), np.float32)
+        width = max(1, min(round((box[2] - box[0]) * scale), columns - at_x))
+        height = max(1, min(round((box[3] - box[1]) * scale), rows - at_y))
+        batch = np.zeros((1, rows, columns, 3), np.float32)
         batch[0, at_y : at_y + height, at_x : at_x + width] = resized(rgb, (width, height))
         shapes, places, scene = (output[0] for output in self._model(batch))
         to_input = np.array([[width / rgb.shape[1], 0, at_x], [0, height / rgb.shape[0], at_y]], np.float32)

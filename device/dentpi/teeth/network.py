@@ -2,7 +2,7 @@
 
 from dentpi.teeth.mouth import Box
 
-INPUT_WIDTH, INPUT_HEIGHT = 384, 256
+INPUT_WIDTH, INPUT_HEIGHT = 384, 256  # as trained; it takes any multiples of 32
 UPPER_ROW = (13, 12, 11, 21, 22, 23)  # left to right in an unmirrored photo
 LOWER_ROW = (43, 42, 41, 31, 32, 33)
 

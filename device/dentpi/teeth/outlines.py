@@ -30,26 +30,27 @@ def mouth_region(tooth: Mask) -> Mask:
 def separate_teeth(tooth: Mask, core_logits: Floats) -> Pixels:
     """Flood outwards from the surest part of each core, so that teeth meet where it is least sure."""
     step_px = max(1, round(max(tooth.shape) / network.INPUT_WIDTH))
+    core_logits = np.where(tooth, core_logits, -np.inf)
     disc = cv2.getStructuringElement(cv2.MORPH_ELLIPSE, (4 * step_px + 1,) * 2)
-    sure = cv2.morphologyEx((tooth & (core_logits > _SURE_CORE)).view(np.uint8), cv2.MORPH_OPEN, disc) > 0
-    count, cores = cv2.connectedComponents((tooth & (core_logits > 0)).view(np.uint8), connectivity=4)
+    sure = cv2.morphologyEx((core_logits > _SURE_CORE).view(np.uint8), cv2.MORPH_OPEN, disc) > 0
+    count, cores = cv2.connectedComponents((core_logits > 0).view(np.uint8), connectivity=4)
     # A small or half-hidden tooth has no sure part.
     faint = np.bincount(cores[sure], minlength=count) == 0
     faint[0] = False
     labels = _largest_parts(sure | faint.take(np.asarray(cores, np.int32)))
     cross = cv2.getStructuringElement(cv2.MORPH_CROSS, (3, 3))
     for level in _FLOOD_LEVELS:
-        flooded = (tooth & (core_logits > level)).view(np.uint8)
+        flooded = core_logits > level
         for _ in range(2 * step_px):
-            cv2.copyTo(cv2.dilate(labels, cross), flooded & (labels == 0), labels)
+            cv2.copyTo(cv2.dilate(labels, cross), (flooded & (labels == 0)).view(np.uint8), labels)
     return labels
 
 
 def _largest_parts(mask: Mask) -> Pixels:
-    count, parts, stats, _ = cv2.connectedComponentsWithStats(mask.view(np.uint8), connectivity=4)
+    count, parts = cv2.connectedComponents(mask.view(np.uint8), connectivity=4)
     labels = np.zeros(count, np.uint8)
     if count > 1:
-        areas = stats[1:, cv2.CC_STAT_AREA]
+        areas = np.bincount(parts[mask])[1:]
         by_size = np.argsort(-areas, kind="stable")[:_MOST_TEETH]
         kept = by_size[areas[by_size] >= _SMALLEST_CORE * np.median(areas[by_size[:4]])]
         labels[kept + 1] = np.arange(1, len(kept) + 1)

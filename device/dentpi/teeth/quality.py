@@ -14,7 +14,7 @@ from dentpi.findings.photo import Light
 from dentpi.inference.runtimes import Floats
 from dentpi.teeth.mouth import Mouth, Pixels
 from dentpi.teeth.necks import NECK_ROW, SIDE_PX, TOOTH_PX, Neck
-from dentpi.teeth.reading import resized
+from dentpi.teeth.resampling import resized
 
 NO_MOUTH = Problem(code="no_mouth", advice="No teeth were found: show the front teeth and fill the frame.")
 NOT_FRONTAL = Problem(

@@ -3,18 +3,20 @@
 import io
 import math
 import warnings
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from functools import lru_cache
 from pathlib import Path
 
-import cv2
 import numpy as np
 import pi_heif
 from PIL import ExifTags, Image, ImageCms, UnidentifiedImageError
+from PIL.JpegImagePlugin import JpegImageFile
 
 from dentpi.errors import InputError
+from dentpi.files import read_limited
+from dentpi.teeth.colour_spaces import conversion_to_srgb, icc_transform
 from dentpi.teeth.mouth import Box, Pixels
+from dentpi.teeth.resampling import resized
 
 pi_heif.register_heif_opener()
 
@@ -24,7 +26,7 @@ PHOTO_SUFFIXES = frozenset(
 MAX_PIXELS = 120_000_000  # above a 108 MP phone
 MAX_BYTES = 400_000_000  # above a 16-bit TIFF of 60 MP
 
-_FIRST_DECODE_PX = 1900  # enough for a mouth that fills under half of the frame
+_FIRST_DECODE_WIDTH = 1900  # enough for a mouth that fills under half of it
 _FORMATS = ("JPEG", "PNG", "TIFF", "WEBP", "HEIF", "BMP")
 # By EXIF orientation: whether to swap the axes, then to reverse rows and columns, to stand upright.
 _UPRIGHT = {
@@ -42,6 +44,7 @@ class Photo:
     """An upright photo of `size` (width, height) whose parts can be had at any smaller scale."""
 
     has_palette = False
+    _to_srgb: Callable[[Pixels], Pixels] = staticmethod(np.asarray)
 
     def __init__(self, rgb: Pixels) -> None:
         if rgb.ndim != 3 or rgb.shape[2] != 3 or rgb.dtype != np.uint8 or not rgb.size:
@@ -64,9 +67,6 @@ class Photo:
     def _at_least(self, scale: float) -> Pixels:
         return self._decoded
 
-    def _to_srgb(self, rgb: Pixels) -> Pixels:
-        return rgb
-
 
 class _PhotoFile(Photo):
     def __init__(self, content: bytes, name: str) -> None:
@@ -74,14 +74,13 @@ class _PhotoFile(Photo):
         with self._opened() as image:
             if image.width * image.height > MAX_PIXELS:
                 raise Image.DecompressionBombError
-            self._profile = image.info.get("icc_profile")
             self.has_palette = image.mode in ("P", "PA")
-            self._is_rgb = image.mode in ("RGB", "RGBA", "P")
-            if image.format not in ("JPEG", "MPO"):
+            if not isinstance(image, JpegImageFile):
                 image.load()  # Pillow turns a TIFF upright here, and finds a PNG's late EXIF
+            self._to_srgb = conversion_to_srgb(image, name)
             self._turn = _UPRIGHT.get(image.getexif().get(ExifTags.Base.Orientation, 1), (False, 1, 1))
             self.size = (image.height, image.width) if self._turn[0] else image.size
-            self._decode(image, _FIRST_DECODE_PX / max(image.size))
+            self._decode(image, _FIRST_DECODE_WIDTH / self.size[0])
 
     def _at_least(self, scale: float) -> Pixels:
         if self._decoded.shape[1] < int(scale * self.size[0]):
@@ -95,20 +94,17 @@ class _PhotoFile(Photo):
             image.draft(None, (max(1, int(image.width * scale)), max(1, int(image.height * scale))))
         if image.mode.startswith("I"):
             image = Image.fromarray((np.asarray(image) >> 8).astype(np.uint8))
-        if image.mode == "CMYK" and self._profile:
-            image = ImageCms.applyTransform(image, _srgb_transform(self._profile, "CMYK")) or image
-        rgb = np.asarray(image if image.mode == "RGB" else image.convert("RGB"))
+        if image.mode == "CMYK" and (profile := image.info.get("icc_profile")):
+            image = ImageCms.applyTransform(image, icc_transform(profile, "CMYK")) or image
+        if isinstance(image, JpegImageFile) and image.mode == "RGB":
+            # Straight into an array: filling Pillow's own memory and copying it out takes twice as long.
+            stored = np.empty((image.height, image.width, 4), np.uint8)
+            canvas = Image.frombuffer("RGBX", image.size, stored, "raw", "RGBX", 0, 1)  # type: ignore[arg-type]
+            canvas.frombytes(self._content, "jpeg", "RGBX", "", *image.decoderconfig)
+        else:
+            stored = np.asarray(image if image.mode == "RGB" else image.convert("RGB"))
         swap, rows, columns = self._turn
-        self._decoded = (rgb.swapaxes(0, 1) if swap else rgb)[::rows, ::columns]
-
-    def _to_srgb(self, rgb: Pixels) -> Pixels:
-        if not (self._profile and self._is_rgb):
-            return rgb
-        try:
-            transform = _srgb_transform(self._profile, "RGB")
-        except (OSError, ImageCms.PyCMSError):
-            raise InputError(f"{self._name} has a damaged colour profile: export it again as sRGB") from None
-        return np.asarray(ImageCms.applyTransform(Image.fromarray(rgb), transform))
+        self._decoded = (stored.swapaxes(0, 1) if swap else stored)[::rows, ::columns]
 
     @contextmanager
     def _opened(self) -> Iterator[Image.Image]:
@@ -135,28 +131,5 @@ def read_photo(source: Path | str | bytes | Pixels, name: str = "The photo") -> 
     if isinstance(source, np.ndarray):
         return Photo(source)
     if not isinstance(source, bytes):
-        name = str(source)
-        try:
-            too_large = Path(source).stat().st_size > MAX_BYTES
-            source = b"" if too_large else Path(source).read_bytes()
-        except OSError as error:
-            raise InputError(f"Cannot read {name} ({error.strerror}): give the path of a photo") from None
-        if too_large:
-            raise InputError(f"{name} is over {MAX_BYTES // 10**6} MB: save it as a JPEG")
+        name, source = str(source), read_limited(Path(source), MAX_BYTES)
     return _PhotoFile(source, name)
-
-
-def resized(rgb: Pixels, size: tuple[int, int]) -> Pixels:
-    """Resample without aliasing."""
-    while rgb.shape[1] >= 2 * size[0] and rgb.shape[0] >= 2 * size[1]:
-        # OpenCV halves many times faster than it shrinks by any other factor.
-        rgb = np.asarray(cv2.resize(rgb, None, fx=0.5, fy=0.5, interpolation=cv2.INTER_AREA))
-    if (rgb.shape[1], rgb.shape[0]) == size:
-        return np.ascontiguousarray(rgb)
-    shrinks = size[0] < rgb.shape[1]
-    return np.asarray(cv2.resize(rgb, size, interpolation=cv2.INTER_AREA if shrinks else cv2.INTER_CUBIC))
-
-
-@lru_cache(maxsize=8)
-def _srgb_transform(profile: bytes, mode: str) -> ImageCms.ImageCmsTransform:
-    return ImageCms.buildTransform(io.BytesIO(profile), ImageCms.createProfile("sRGB"), mode, "RGB")
