@@ -3,7 +3,7 @@
 import os
 import sys
 from collections import deque
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Generator, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import contextmanager
 from typing import TypeVar
@@ -16,7 +16,7 @@ MOST_THREADS = 8  # each may hold a decoded photo
 
 def in_parallel(
     work: Callable[[Job], Result], jobs: Iterable[Job], title: str = "", most_threads: int = MOST_THREADS
-) -> Iterator["Future[Result]"]:
+) -> Generator["Future[Result]", None, None]:
     """Each job's finished future, whose `result()` raises what the job raised. A `title` shows progress.
 
     Threads suffice where decoding, drawing or inference release the interpreter. Few jobs run ahead of

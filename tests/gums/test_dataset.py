@@ -43,6 +43,12 @@ def test_a_bad_row_is_refused_by_line_and_cause(tmp_path, rows, cause):
         table(tmp_path, f"person,tooth,mgi,split\n{rows}\n")
 
 
+@pytest.mark.parametrize(("cell", "simulated"), [("0.0", False), ("FALSE", False), ("1,0", True)])
+def test_only_a_true_flag_marks_a_photo_simulated(tmp_path, cell, simulated):
+    table(tmp_path, f"person;tooth;mgi;simulated\nP1;11;0;{cell}")
+    assert read_dataset(tmp_path)[0].simulated is simulated
+
+
 def test_every_published_hanoi_label_is_read(data):
     counts = Counter(
         box.mgi for path in (data / "hanoi-mgi-labels").rglob("*.txt") for box in read_boxes(path)

@@ -5,7 +5,10 @@ import numpy as np
 import pytest
 from PIL import Image
 from sklearn.metrics import cohen_kappa_score, confusion_matrix
+from typer.testing import CliRunner
 
+from dentpi.cli.main import app
+from dentpi.errors import InputError
 from dentpi.gums import features
 from dentpi.inference.runtimes import onnx_model
 from dentpi.photo import PhotoAnalyser, PhotoSettings
@@ -14,7 +17,6 @@ from dentpi.research.gums.alterations import BLOOD, absorbing
 from dentpi.research.gums.examples import Examples
 from dentpi.research.gums.measures import auc, auc_interval, weighted_kappa
 from dentpi.research.gums.onnx_export import choice_to_onnx
-from end_to_end.processes import dentpi
 from photo.pictures import drawn, grades
 
 pytestmark = pytest.mark.filterwarnings("ignore::sklearn.exceptions.ConvergenceWarning")
@@ -25,6 +27,10 @@ PAPER = {"paper": learners.five_features("the paper's features", features.PAPER)
 @pytest.fixture(scope="module")
 def mouth():
     return PhotoAnalyser().analyse(drawn()).mouth
+
+
+def train(*arguments):
+    return CliRunner().invoke(app, ["train", "gums", *map(str, arguments)])
 
 
 def inflamed(mouth, upper_mgi, lower_mgi):
@@ -52,12 +58,10 @@ def test_the_hanoi_layout_becomes_a_bundle_that_grades(tmp_path, mouth):
             part / "Images" / f"{index:05}.jpg", quality=80 + index
         )
 
-    run = dentpi(
-        "train", "gums", tmp_path / "set", "--out", tmp_path / "<b>", "--evidence", "simulated", check=True
-    )
+    run = train(tmp_path / "set", "--out", tmp_path / "<b>", "--evidence", "simulated")
 
     report = json.loads((tmp_path / "<b>" / "report.json").read_text())
-    assert "Reading photos: 12 of 12" in run.stderr
+    assert (run.exit_code, run.stderr, report["unreadable_photos"]) == (0, "", 0)
     assert report["data"]["test"] == {"people": 3, "teeth_by_mgi": [12, 6, 6, 6, 6], "cannot_judge": {}}
     assert set(report["cascades"]) == {"winner", "paper's 35", "redness alone"}
     assert all(stage["auc"] > 0.95 for stage in report["cascades"]["winner"]["stages"].values())
@@ -71,20 +75,26 @@ def test_the_hanoi_layout_becomes_a_bundle_that_grades(tmp_path, mouth):
 
 
 @pytest.mark.parametrize("grades_used", [(0, 2), (0,)])
-def test_an_absent_class_is_owned_up_to(tmp_path, mouth, grades_used):
+def test_an_absent_class_and_a_damaged_photo_are_owned_up_to(tmp_path, mouth, grades_used):
     rows = ["person,tooth,mgi,simulated"]
     for index in range(8):
         upper, lower = grades_used[index % len(grades_used)], grades_used[(index + 1) % len(grades_used)]
         Image.fromarray(inflamed(mouth, upper, lower)).save(tmp_path / f"p{index}.jpg", quality=80 + index)
         rows += [f"p{index},{t.fdi},{upper if t.upper else lower},1" for t in mouth.teeth if t.fdi]
-    (tmp_path / "grades.csv").write_text("\n".join(rows))
+    (tmp_path / "cut.jpg").write_bytes((tmp_path / "p0.jpg").read_bytes()[:2000])
+    (tmp_path / "grades.csv").write_text("\n".join([*rows, "cut,11,0,1", "cut,21,0,1"]))
 
-    run = dentpi("train", "gums", tmp_path, "--out", tmp_path / "bundle", "--features", "paper")
+    run = train(tmp_path, "--out", tmp_path / "bundle", "--features", "paper")
 
     if len(grades_used) == 1:
-        assert (run.returncode, "two of healthy, mild and severe" in run.stderr) == (2, True)
+        assert isinstance(run.exception, InputError) and "two of healthy, mild and severe" in str(
+            run.exception
+        )
         assert not [path for path in tmp_path.iterdir() if path.is_dir()]
         return
+    report = json.loads((tmp_path / "bundle" / "report.json").read_text())
+    assert (run.exit_code, report["unreadable_photos"]) == (2, 1) and "cut.jpg is damaged" in run.stderr
+    assert sum(part["cannot_judge"].get("unreadable", 0) for part in report["data"].values()) == 2
     finding = (
         PhotoAnalyser(PhotoSettings(gum_model=tmp_path / "bundle")).analyse(inflamed(mouth, 2, 0)).finding
     )

@@ -9,19 +9,18 @@ from dentpi.errors import InputError
 from dentpi.lesions import dice, register_outlines
 from lesions.drawn_teeth import CANINE, INCISOR, SPOT, drawn
 
-BENCHMARK = runpy.run_path(str(Path(__file__).parents[2] / "scripts/benchmarks/registration.py"))
+STUDY = runpy.run_path(str(Path(__file__).parents[2] / "scripts/evaluate_registration.py"))
 
 
 def test_real_outlines_meet_the_targets(data):
     random = np.random.default_rng(1)
     rows, flagged = [], []
-    for teeth in BENCHMARK["front_teeth"](data):
-        fixed, truth, width = BENCHMARK["warped"](teeth[0], random)
+    for teeth in STUDY["front_teeth"](data):
+        fixed, truth, width = STUDY["warped"](teeth[0], random)
         found = register_outlines(teeth[0], fixed)
-        rows.append(BENCHMARK["accuracy"](teeth[0], fixed, truth, width, found.warp.sources()))
+        rows.append(STUDY["accuracy"](teeth[0], fixed, truth, width, found.warp.sources()))
         bad = [
-            register_outlines(other, fixed)
-            for other in (teeth[-1], BENCHMARK["lip_covered"](teeth[0], random))
+            register_outlines(other, fixed) for other in (teeth[-1], STUDY["lip_covered"](teeth[0], random))
         ]
         flagged.append([each.fit.problem is not None for each in (found, *bad)])
         assert not any(each.fit.folded for each in bad)

@@ -1,4 +1,5 @@
 import json
+import shutil
 import subprocess
 import sys
 
@@ -22,19 +23,25 @@ def save(path, reflectance, header=""):
     np.savetxt(path, np.column_stack([GRID, counts.clip(max=16_383)]), "%.3f", header=header, comments="")
 
 
-@pytest.fixture
-def folder(tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
-    save("dark.txt", 0.0)
-    save("white.txt", 1.0)
-    save("lesion.txt", Enamel(lesion=0.5).reflectance(GRID))
+@pytest.fixture(scope="module")
+def spots(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("spots")
+    save(folder / "dark.txt", 0.0)
+    save(folder / "white.txt", 1.0)
+    save(folder / "lesion.txt", Enamel(lesion=0.5).reflectance(GRID))
     rows = ["file,label,tooth,patient"]
     for patient in range(14):
         for spot, label in enumerate(["sound", "carious", "stained", *["baseline"] * 3]):
             enamel = draw_enamel(8, patient, spot, 0, "sound" if label == "baseline" else label)
-            save(f"{patient}-{spot}.txt", enamel.reflectance(GRID))
+            save(folder / f"{patient}-{spot}.txt", enamel.reflectance(GRID))
             rows.append(f"{patient}-{spot}.txt,{label},{spot},P{patient}")
-    (tmp_path / "labels.csv").write_text("\n".join(rows))
+    (folder / "labels.csv").write_text("\n".join(rows))
+    return folder
+
+
+@pytest.fixture
+def folder(spots, tmp_path, monkeypatch):
+    monkeypatch.chdir(shutil.copytree(spots, tmp_path, dirs_exist_ok=True))
     return tmp_path
 
 
@@ -80,6 +87,7 @@ def test_a_wrong_label_is_listed_and_left_as_it_is(folder):
     [
         ("lesion.txt,maybe,1,P", "no label"),
         ("lesion.txt,sound,,P", "tooth is missing"),
+        ("lesion.txt,sound,#REF!,P", "tooth is missing"),
         ("none.txt,sound,1,P", "Cannot read"),
         ("0-0.txt,sound,1,P", "same spectrum"),
     ],

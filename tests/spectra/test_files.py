@@ -34,6 +34,7 @@ def read(tmp_path):
     "text",
     [
         "400.5,0.25\n401.5,0.5",
+        "４００．５\u00a00.25\n401.5\u00a00.5",
         "\ufeffTooth 11\r\n\r\nnm;R\r\n400,5;0,25\r\n;\r\n401,5;0,5\r\n",
         '"400,5","0,25"\r"401,5","0,5"\r',
         "# comment\n  401,5   0,5\n  400,5   0,25\n",
@@ -54,6 +55,10 @@ def test_a_table_reads_the_same_however_it_was_saved(read, text):
         ("", "no table"),
         ("400,5,0,25\n401,5,0,5\n", "4 columns"),
         ("400.5\t1,234\n401.5\t999\n", "commas and points"),
+        ("400;980\n401;1,020\n", "may mean thousands"),
+        ("400\t1.020\n401\t980\n", "may mean thousands"),
+        ("NaN,1\n401,2\n402,3\n", "first row"),
+        ("400,1\n#DIV/0!,2\n402,3\n", "line 2"),
         ("400,1\n401,oops\n", "line 2"),
         ("400,1\n401\n", "line 2"),
         ("400,1\n400,2\n", "twice"),

@@ -13,6 +13,24 @@ def test_smoothing_equals_scipys_ends_included(length, window, order):
     assert smooth(values, window, order) == pytest.approx(savgol_filter(values, window, order), abs=1e-6)
 
 
+def test_smoothing_keeps_any_polynomial_of_its_order_in_any_shape_or_layout():
+    random = np.random.default_rng(0)
+    for _ in range(100):
+        window = 2 * random.integers(2, 50) + 1
+        order, length = random.integers(0, min(window, 8)), window + random.integers(0, 3000)
+        values = np.polynomial.polynomial.polyval(
+            np.linspace(-1, 1, length), random.normal(size=(order + 1, 2, 3))
+        )
+        for view in (values, values[0, 0], values[::-1, :, ::-1], np.asfortranarray(values)):
+            assert np.abs(smooth(view, window, order) - view).max() < 1e-9
+
+
+def test_a_missing_value_spoils_only_its_own_windows():
+    values = np.ones((20, 500))
+    values[3, 200] = np.nan
+    assert np.argwhere(np.isnan(smooth(values))).tolist() == [[3, index] for index in range(170, 231)]
+
+
 @pytest.mark.parametrize(("length", "window", "order"), [(100, 60, 6), (100, 5, 6), (30, 61, 6)])
 def test_an_impossible_window_is_refused(length, window, order):
     with pytest.raises(InputError):

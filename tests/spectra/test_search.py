@@ -62,6 +62,11 @@ def test_the_search_equals_the_pseudocode_on_random_data(seed, monkeypatch):
     assert fitted.predict(wavelengths, spectra).tolist() == flagged
 
 
+def test_options_are_spread_over_the_wavelengths_that_have_values():
+    spectra = [[np.nan, 0.2, 0.5, 0.5], [0.1, 0.6, 0.5, 0.5]]
+    assert fit_rules([400, 500, 600, 700], spectra, [False, True], options=2).caries == (above(500, 0.4),)
+
+
 def test_prediction_follows_wavelengths_and_refuses_a_range_without_the_rules():
     rules = fit_rules([500, 900], [[0.3, 0.2], [0.3, 0.6]], [False, True])
     grid = np.arange(400, 1001)

@@ -26,6 +26,8 @@ def file(tmp_path):
         ("[hub]\nurl = 'https://hub.example'", "--hub-token-file"),
         ("mode = 'booth'", "'chairside', 'kiosk' or 'headless'"),
         ("site = “school”", "line 1"),
+        ("idle_minutes = 7,5", "decimals with a point"),
+        ("[WEB]\nport = 1", 'did you mean "web"?'),
     ],
 )
 def test_a_mistake_gives_one_line_with_the_file_and_the_remedy(file, text, words):

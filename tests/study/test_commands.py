@@ -97,6 +97,16 @@ def test_one_tooth_without_software_is_a_study(tmp_path):
     assert [row["p_bonferroni"] for row in rows(tmp_path / "out/table2.csv")] == [""]
 
 
+def test_a_rerun_drops_the_overlays_of_teeth_that_have_gone_and_nothing_else(tmp_path):
+    study, overlays = tmp_path / "study", tmp_path / "out/overlays"
+    make_case(study / "a"), make_case(study / ODD_NAME)
+    run("study", study, "--out", overlays.parent)
+    (overlays / "mine.png").touch()
+    (study / ODD_NAME).rename(tmp_path / "withdrawn")
+    run("study", study, "--out", overlays.parent)
+    assert sorted(path.name for path in overlays.iterdir()) == ["a.png", "a.svg", "mine.png"]
+
+
 def test_a_study_with_nothing_readable_gives_one_line_and_writes_nothing(tmp_path):
     (tmp_path / "study/a").mkdir(parents=True)
     command = [sys.executable, "-m", "dentpi", "study", "study"]

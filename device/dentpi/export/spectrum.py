@@ -23,10 +23,8 @@ SMOOTHED, MEASURED = "#1f2933", "#a9b4c0"
 def write_spectrum(folder: Path, result: FileResult, rules: RuleSet | None) -> None:
     with output_folder(folder, [Path(result.file)]) as partial:
         (partial / "result.json").write_text(json.dumps(result.as_json(), indent=2) + "\n")
-        rows = zip(
-            result.wavelength_nm.tolist(), result.unsmoothed.tolist(), result.smoothed.tolist(), strict=True
-        )
-        table = "".join(f"{nm:.3f},{value:.6g},{smoothed:.6g}\n" for nm, value, smoothed in rows)
+        rows = np.column_stack([result.wavelength_nm, result.unsmoothed, result.smoothed])
+        table = "%.3f,%.6g,%.6g\n" * len(rows) % tuple(rows.ravel().tolist())
         (partial / "spectrum.csv").write_text("wavelength_nm,reflectance_fraction,smoothed\n" + table)
         draw_spectrum(result, rules).save(partial / "spectrum.png", compress_level=1)
 
@@ -81,7 +79,8 @@ def _reflectance_chart(
     title: str, subtitle: str, wavelength_nm: Floats, spectra: Floats, rules: RuleSet | None
 ) -> Chart:
     limits = [rule.threshold for rule in rules.rules if rule.depends_on_gain] if rules else []
-    top = 1.15 * max(float(np.nanquantile(spectra, 0.98, axis=-1).max()), 0.01, *limits)
+    known = spectra[..., np.isfinite(np.atleast_2d(spectra)).all(axis=0)]
+    top = 1.15 * max(float(np.quantile(known, 0.98, axis=-1).max()), 0.01, *limits)
     chart = Chart(title, subtitle, (wavelength_nm[0], wavelength_nm[-1]), (0, top))
     chart.x_axis("wavelength (nm)")
     chart.y_axis("reflectance")

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Sequence
+from functools import cache
 
 import numpy as np
 from PIL import Image, ImageDraw, ImageFont
@@ -77,6 +78,7 @@ class Chart:
         self._draw.text(place, " ".join(text.split()), colour, _font(size), anchor)
 
 
+@cache
 def _font(size: int) -> ImageFont.FreeTypeFont | ImageFont.ImageFont:
     return ImageFont.load_default(size * OVERSAMPLING)
 

@@ -18,8 +18,7 @@ def sha256(content: bytes) -> str:
 def read_limited(path: Path, most_bytes: int) -> bytes:
     try:
         with path.open("rb") as file:
-            # Asking for the limit would set that much memory aside; a pipe or a device has no size.
-            content = file.read(min(path.stat().st_size or most_bytes, most_bytes) + 1)
+            content = file.read(most_bytes + 1)
     except (OSError, ValueError) as error:
         raise InputError(
             f"Cannot read {path} ({getattr(error, 'strerror', error)}): check the path"

@@ -1,5 +1,6 @@
 """Read masks as people save them, and refuse those that could mean two things."""
 
+import struct
 import warnings
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -95,7 +96,7 @@ def _opened(path: Path) -> tuple[Image.Image, bool]:
         raise InputError(f"{path} is not a mask that dentpi reads: save it as PNG") from None
     except Image.DecompressionBombError:
         raise InputError(f"{path} has over {MAX_PIXELS // 10**6} megapixels: save a smaller copy") from None
-    except (OSError, ValueError, SyntaxError, EOFError) as error:
+    except (OSError, ValueError, SyntaxError, EOFError, LookupError, TypeError, struct.error) as error:
         cause = getattr(error, "strerror", None) or " ".join(str(error).split())
         raise InputError(f"Cannot read {path} ({cause}): check the path, or save the mask again") from None
 

@@ -15,7 +15,7 @@ from dentpi.lesions.outline import Floats, Outline, trace
 from dentpi.lesions.warp import Warp
 from dentpi.teeth.mouth import Mask
 
-# Chosen on warped DentalAI outlines: see scripts/benchmarks/registration.py.
+# Chosen on warped DentalAI outlines: see scripts/evaluate_registration.py.
 MAX_AFFINE_RESIDUAL = 0.02
 MAX_STRAIN = 0.1
 MAX_ASPECT_CHANGE = 1.35

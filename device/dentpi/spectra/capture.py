@@ -13,7 +13,7 @@ from dentpi.errors import InputError
 from dentpi.files import read_archive
 from dentpi.findings.base import Record
 from dentpi.spectra.processing import Floats, normalise, smooth_like_paper
-from dentpi.spectra.spectrum import MOST_BYTES, MOST_POINTS
+from dentpi.spectra.spectrum import HIGHEST_VALUE, MOST_BYTES, MOST_POINTS
 
 RAW_SUFFIX = ".npz"
 Contact = Literal["held", "air", "movement", "saturated"]
@@ -74,7 +74,10 @@ class Capture:
         try:
             notes, arrays = unpack(content, name)
             grid = arrays["wavelength_nm"]
-            if not all(array.shape == (grid.size,) and np.isfinite(array).all() for array in arrays.values()):
+            if not all(
+                array.shape == (grid.size,) and (abs(array) < HIGHEST_VALUE).all()
+                for array in arrays.values()
+            ):
                 raise ValueError("arrays that do not fit")
             if not (1 < grid.size <= MOST_POINTS and (np.diff(grid) > 0).all()):
                 raise ValueError("no wavelengths")

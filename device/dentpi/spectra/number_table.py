@@ -14,7 +14,7 @@ from dentpi.spectra.processing import Floats
 SEPARATORS = (";", "\t", "|", " ", ",")  # the comma last, as it may be the decimal mark
 HEADER_WITHIN_LINES = 200
 MOST_CELLS = 1_000_000
-NUMBER = re.compile(r"[-+−]?(\d+([.,]\d+|\.)?|[.,]\d+)([eE][-+]?\d+)?\s?%?")
+NUMBER = re.compile(r"[-+−]?(\d+([.,]\d+|\.)?|[.,]\d+)([eE][-+]?\d+)? ?%?")
 IN_THOUSANDS = re.compile(r"\d{1,3}([.,]\d{3})?")
 NO_VALUE = re.compile(r"|nan|n/?a|#n/a|null|\ufffd|[-+]?(∞|inf|infinity)", re.I)
 SHEET_ERROR = re.compile(r"#(N/A|[A-Z/0]+[!?])")

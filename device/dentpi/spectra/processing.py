@@ -3,6 +3,7 @@
 from functools import lru_cache
 
 import numpy as np
+from numpy.lib.stride_tricks import as_strided
 from numpy.typing import ArrayLike, NDArray
 
 from dentpi.errors import InputError
@@ -14,7 +15,7 @@ BAND_NM = (420.0, 1000.0)
 WINDOW, ORDER = 61, 6
 WINDOW_NM = WINDOW * (BAND_NM[1] - BAND_NM[0]) / 2304
 
-BANDED_FROM_ROWS, BLOCK_POINTS = 8, 64
+BLOCK_POINTS, BLOCKS_AT_ONCE = 32, 256  # what stays in the processor's cache
 
 LIT_ABOVE_NOISE = 5.0  # standard deviations
 LIT_ABOVE_PEAK_SHARE = 0.001
@@ -48,32 +49,36 @@ def smooth(values: ArrayLike, window: int = WINDOW, order: int = ORDER) -> Float
         raise InputError(f"Cannot smooth with window {window} and order {order}: use an odd window above it")
     if array.ndim == 0 or array.shape[-1] < window:
         raise InputError(f"Cannot smooth fewer than {window} points: use a shorter window")
-    basis, half = _polynomials(window, order), window // 2
-    rows = array.reshape(-1, array.shape[-1])
-    result = np.empty(rows.shape)
-    result[:, :half] = rows[:, :window] @ basis @ basis[:half].T
-    result[:, rows.shape[1] - half :] = rows[:, -window:] @ basis @ basis[half + 1 :].T
-    _correlate(rows, basis @ basis[half], result[:, half : rows.shape[1] - half])
-    return result.reshape(array.shape)
+    basis, band = _smoother(window, order)
+    half, result = window // 2, np.empty(array.shape)
+    # The rows are taken as one; the windows that straddle two are replaced by their ends.
+    _correlate(array.ravel(), band, result.ravel()[half : array.size - half])
+    result[..., :half] = array[..., :window] @ basis @ basis[:half].T
+    result[..., array.shape[-1] - half :] = array[..., -window:] @ basis @ basis[half + 1 :].T
+    return result
 
 
-@lru_cache(maxsize=16)
-def _polynomials(window: int, order: int) -> Floats:
-    """Orthonormal columns: projecting a window's values on them gives its least-squares polynomial."""
-    return np.asarray(np.linalg.qr(np.polynomial.legendre.legvander(np.linspace(-1, 1, window), order))[0])
+@lru_cache(maxsize=4)
+def _smoother(window: int, order: int) -> tuple[Floats, Floats]:
+    """A basis, on which a window's values project to their least-squares polynomial; and a banded matrix.
+
+    Column i of that holds the weights for a window's middle, moved down by i.
+    """
+    basis, _ = np.linalg.qr(np.polynomial.legendre.legvander(np.linspace(-1, 1, window), order))
+    weights = basis @ basis[window // 2]
+    return basis, np.column_stack([np.convolve(impulse, weights) for impulse in np.eye(BLOCK_POINTS)])
 
 
-def _correlate(rows: Floats, weights: Floats, out: Floats) -> None:
-    """Many rows go faster through a banded matrix, but its zeros would spread a NaN past the window."""
-    if len(rows) < BANDED_FROM_ROWS or not np.isfinite(rows).all():
-        for row, place in zip(rows, out, strict=True):
-            place[:] = np.correlate(row, weights)
-        return
-    band = np.array([np.convolve(impulse, weights) for impulse in np.eye(BLOCK_POINTS)])
-    for start in range(0, out.shape[1], BLOCK_POINTS):
-        part = rows[:, start : start + band.shape[1]]
-        points = part.shape[1] - len(weights) + 1
-        np.matmul(part, band[:points, : part.shape[1]].T, out=out[:, start : start + points])
+def _correlate(values: Floats, band: Floats, out: Floats) -> None:
+    """Whole blocks go faster by matrix product, but the band's zeros would spread a NaN past its window."""
+    count = len(out) // BLOCK_POINTS if np.isfinite(values).all() else 0
+    done = count * BLOCK_POINTS
+    blocks = as_strided(values, (count, len(band)), (BLOCK_POINTS * values.itemsize, values.itemsize))
+    for start in range(0, count, BLOCKS_AT_ONCE):
+        part = slice(start, start + BLOCKS_AT_ONCE)
+        np.matmul(blocks[part].copy(), band, out=out[:done].reshape(count, -1)[part])
+    if done < len(out):
+        out[done:] = np.correlate(values[done:], band[: len(band) - BLOCK_POINTS + 1, 0])
 
 
 def smooth_like_paper(wavelength_nm: Floats, values: Floats) -> Floats:

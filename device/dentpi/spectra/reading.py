@@ -8,11 +8,10 @@ import numpy as np
 from dentpi.errors import InputError
 from dentpi.files import read_limited
 from dentpi.spectra.procspec import read_procspec
-from dentpi.spectra.spectrum import MOST_BYTES, Spectrum
+from dentpi.spectra.spectrum import HIGHEST_VALUE, MOST_BYTES, Spectrum
 from dentpi.spectra.text_files import read_text
 
 PLAUSIBLE_NM = (100.0, 3000.0)
-HIGHEST_VALUE = 1e30  # software writes infinity, or its largest number, where it has no value
 EXPORT = "export it as two columns of text, wavelength in nm and value"
 FOREIGN_SUFFIXES = {
     "Avantes": (".trm", ".abs", ".roh", ".drk", ".ref", ".ttt", ".trt", ".rfl8", ".raw8", ".irr8", ".abs8"),

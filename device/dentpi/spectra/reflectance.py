@@ -78,8 +78,9 @@ def _normalised(sample: Spectrum, dark: Spectrum, white: Spectrum, unit: Unit | 
         if reference.unit not in (None, "counts"):
             raise InputError(f"{reference.name} holds reflectance: a dark or a white must be in counts")
     values = normalise(sample.values, dark.values, white.values)
-    small = _typical(sample, sample.values) <= HIGHEST_PERCENT < _typical(white, white.values)
-    processed = small and (sample.reference_stored or _typical(sample, sample.values) <= HIGHEST_FRACTION)
+    level = _typical(sample, sample.values)
+    small = level <= HIGHEST_PERCENT < _typical(white, white.values)
+    processed = small and (sample.reference_stored or level <= HIGHEST_FRACTION)
     if unit in ("percent", "fraction") or (unit is None and processed):
         raise InputError(f"{sample.name} holds reflectance already: leave out --dark and --white")
     if _typical(sample, values) < -0.01:
@@ -132,8 +133,8 @@ def _is_evenly_noisy(sample: Spectrum) -> bool:
 def _typical(spectrum: Spectrum, values: Floats) -> float:
     """The median in the paper's band, or failing that anywhere."""
     for part in (values[between(spectrum.wavelengths)], values):
-        if np.isfinite(part).any():
-            return float(np.nanmedian(part))
+        if (known := part[np.isfinite(part)]).size:
+            return float(np.median(known))
     return 0.0
 
 

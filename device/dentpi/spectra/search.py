@@ -28,16 +28,22 @@ def fit_rules(
     if (
         labels.shape != (len(rows),)
         or labels.dtype.kind not in "biuf"
-        or not np.isin(labels, (-1, 0, 1)).all()
+        or not {-1, 0, 1}.issuperset(labels.tolist())
     ):
         raise InputError(f"The search needs one true or false label for each of the {len(rows)} spectra")
-    known = np.flatnonzero(np.isfinite(rows).all(axis=0))
-    if not known.size:
-        raise InputError("No wavelength has a value in every spectrum: check the dark and white references")
-    columns = known[option_indices(wavelength_nm[known], options)]
+    columns = option_indices(wavelength_nm, options)
+    values = rows.T[columns]
+    if not np.isfinite(values).all():  # only now is the rest worth a look
+        known = np.flatnonzero(np.isfinite(rows).all(axis=0))
+        if not known.size:
+            raise InputError(
+                "No wavelength has a value in every spectrum: check the dark and white references"
+            )
+        columns = known[option_indices(wavelength_nm[known], options)]
+        values = rows.T[columns]
     return RuleSet(
         caries=search(
-            rows.T[columns],
+            values,
             lambda index: Feature(wavelength_nm=wavelength_nm[columns[index]]),
             labels > 0,
             max_rules,
@@ -50,14 +56,14 @@ def option_indices(wavelength_nm: Floats, options: int | None) -> NDArray[np.int
     """The measured wavelengths nearest to evenly spaced ones, both ends included."""
     if options is not None and options < 1:
         raise InputError("The search needs at least one wavelength option")
-    order = np.argsort(wavelength_nm)
+    order = wavelength_nm.argsort(kind="stable")  # quickest on what is sorted already
     if options is None or options >= len(order):
         return order
     ascending = wavelength_nm[order]
-    wanted = np.linspace(ascending[0], ascending[-1], options)
-    after = ascending.searchsorted(wanted).clip(1, len(order) - 1)
+    wanted = ascending[0] + np.arange(options) * ((ascending[-1] - ascending[0]) / max(1, options - 1))
+    after = ascending[1:-1].searchsorted(wanted) + 1
     nearest = after - (wanted - ascending[after - 1] <= ascending[after] - wanted)
-    return order.take(np.unique(nearest).astype(np.intp))
+    return order[sorted(set(nearest.tolist()))]
 
 
 def search(
@@ -73,7 +79,7 @@ def search(
     if len(carious) < 2 or max_rules < 1:
         raise InputError("The search needs at least two spectra and room for one rule")
     # What flagging a sample adds to the score, in whole numbers so that ties are exact.
-    positives = int(carious.sum())
+    positives = int(np.count_nonzero(carious))
     reward, penalty = (max(1, len(carious) - positives), max(1, positives)) if balanced else (1, 1)
     worth = np.where(carious, reward, -penalty)
     rows = max(1, BLOCK_VALUES // len(carious))
@@ -85,7 +91,7 @@ def search(
         )
         if rules and gain <= 0:
             break
-        rules.append(Rule(**dict(feature_at(row)), side=side, threshold=threshold))
+        rules.append(Rule(**vars(feature_at(row)), side=side, threshold=threshold))
         worth[values[row] > threshold if side == "above" else values[row] < threshold] = 0
     return tuple(rules)
 
@@ -93,18 +99,18 @@ def search(
 class _SortedBlock:
     def __init__(self, values: Floats, first_row: int) -> None:
         self._first_row = first_row
-        self._order = np.argsort(values, axis=1)
-        ordered = np.take_along_axis(values, self._order, axis=1)
+        self._order = values.argsort(axis=1)
+        ordered = values[np.arange(len(values))[:, None], self._order]
         self._thresholds = (ordered[:, :-1] + ordered[:, 1:]) / 2
         # A midpoint of equal values lies on them: count the samples up to it, and strictly below it.
         on_a_value = (self._thresholds == ordered[:, :-1]) | (self._thresholds == ordered[:, 1:])
-        self._tied = np.flatnonzero(on_a_value.any(axis=1))
+        self._tied = on_a_value.any(axis=1).nonzero()[0]
         pairs = [(ordered[row], self._thresholds[row]) for row in self._tied]
         self._up_to = np.array([row.searchsorted(cuts, "right") for row, cuts in pairs])
         self._below = np.array([row.searchsorted(cuts, "left") for row, cuts in pairs])
 
     def best(self, worth: NDArray[np.int64], upper_only: bool) -> tuple[int, int, Side, float]:
-        running = np.cumsum(worth[self._order], axis=1)
+        running = worth[self._order].cumsum(axis=1)
         total = running[0, -1]
         above, below = total - running[:, :-1], running[:, :-1]
         if self._tied.size:
@@ -112,6 +118,6 @@ class _SortedBlock:
             above[self._tied] = total - np.take_along_axis(from_zero, self._up_to, axis=1)
             below[self._tied] = np.take_along_axis(from_zero, self._below, axis=1)
         gains = above if upper_only else np.maximum(above, below)
-        row, cut = np.unravel_index(gains.argmax(), gains.shape)
+        row, cut = divmod(int(gains.argmax()), gains.shape[1])
         side: Side = "above" if above[row, cut] == gains[row, cut] else "below"
-        return int(gains[row, cut]), self._first_row + int(row), side, float(self._thresholds[row, cut])
+        return int(gains[row, cut]), self._first_row + row, side, float(self._thresholds[row, cut])

@@ -9,6 +9,7 @@ Unit = Literal["counts", "percent", "fraction"]
 
 MOST_BYTES = 20_000_000  # of a file, and of what it unpacks to; a real one has under 1 MB
 MOST_POINTS = 100_000  # a real spectrometer has up to 4,096
+HIGHEST_VALUE = 1e30  # software writes infinity, or its largest number, where it has no value
 
 
 @dataclass(frozen=True)

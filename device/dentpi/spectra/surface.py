@@ -37,9 +37,9 @@ def surface_problem(wavelength_nm: Floats, reflectance: Floats) -> Problem | Non
     """What the shape of a spectrum rules out. A band that it does not cover rules out nothing."""
     known = reflectance[between(wavelength_nm)]
     known = known[np.isfinite(known)]
-    if not known.size or np.median(known) < CONTACT_LEVEL:
+    low, level, high = np.quantile(known, [0.05, 0.5, 0.95]) if known.size else (0, 0, 0)
+    if level < CONTACT_LEVEL:
         return problem("air")
-    low, level, high = np.quantile(known, [0.05, 0.5, 0.95])
     if level > TILE_LEVEL and high - low < TILE_FLATNESS * level:
         return problem("tile")
     return problem("gum") if _haemoglobin_dip(wavelength_nm, reflectance) > GUM_DIP else None

@@ -1,5 +1,6 @@
 """Run a study: a folder of teeth becomes one HTML report, CSV tables and overlays."""
 
+from contextlib import closing
 from dataclasses import asdict
 from pathlib import Path
 
@@ -39,7 +40,8 @@ def run_study(study: Path, out: Path, rho: float = 2, marked: Shade | int | None
             (partial / f"overlays/{tooth.name}.svg").write_bytes(to_svg(overlay).encode())
             return tooth, data_url(pixels, quality=85)
 
-        measured = [job.result() for job in in_parallel(measure, folders, "Teeth")]
+        with closing(in_parallel(measure, folders, "Teeth")) as jobs:  # none may write after a failure
+            measured = [job.result() for job in jobs]
         teeth = [tooth for tooth, _ in measured]
         pictures = {tooth.name: picture for tooth, picture in measured if picture}
         if not pictures:

@@ -1,6 +1,6 @@
 """Outline registration on DentalAI's front teeth under known warps, beside elastix.
 
-DENTPI_DATA=... OMP_NUM_THREADS=1 python scripts/benchmarks/registration.py [PAIRS_FOR_ELASTIX]
+DENTPI_DATA=... python scripts/evaluate_registration.py [PAIRS_FOR_ELASTIX]
 """
 
 import csv
@@ -102,9 +102,9 @@ def elastix(moving, fixed):
         settings.AddParameterMap(stage)
     itk.MultiThreaderBase.SetGlobalMaximumNumberOfThreads(1)
     method = itk.ElastixRegistrationMethod.New(*images, parameter_object=settings, log_to_console=False)
-    start = time.process_time()
+    start = time.perf_counter()
     method.Update()
-    seconds = time.process_time() - start
+    seconds = time.perf_counter() - start
     ramps = [itk.image_from_array(ramp.astype(np.float32)) for ramp in np.indices(moving.shape)[::-1]]
     for ramp in ramps:
         ramp.SetSpacing([scale] * 2)
@@ -112,25 +112,17 @@ def elastix(moving, fixed):
     return np.dstack([itk.array_from_image(itk.transformix_filter(ramp, maps)) for ramp in ramps]), seconds
 
 
-def ours(moving, fixed):
-    start = time.process_time()
-    registration = register_outlines(moving, fixed)
-    registration.apply(moving)
-    seconds = time.process_time() - start
-    return registration, seconds
-
-
 def measure(data, for_tuning=False):
-    """Fits by kind of pair, and for the true pairs: the pair, its accuracy and its time."""
+    """Fits by kind of pair, and for the true pairs: the pair and its accuracy."""
     random = np.random.default_rng(5)
     fits = {"same tooth": [], "redrawn": [], "wrong tooth": [], "lip-covered": []}
     pairs, rows = [], []
     for teeth in front_teeth(data, for_tuning):
         for index, tooth in enumerate(teeth):
             fixed, truth, width = warped(tooth, random)
-            registration, seconds = ours(tooth, fixed)
+            registration = register_outlines(tooth, fixed)
             pairs.append((tooth, fixed, truth.astype(np.float32), width))
-            rows.append((*accuracy(*pairs[-1], registration.warp.sources()), seconds))
+            rows.append(accuracy(*pairs[-1], registration.warp.sources()))
             fits["same tooth"].append(registration.fit)
             fits["redrawn"].append(register_outlines(redrawn(tooth, width, random), fixed).fit)
             other = teeth[(index + random.integers(1, len(teeth))) % len(teeth)]
@@ -140,16 +132,15 @@ def measure(data, for_tuning=False):
 
 
 def summary(name, rows):
-    overlap, error, folds, seconds = rows.T
+    overlap, error, folds = rows.T
     print(
         f"{name:8} {len(rows):3} pairs  Dice {overlap.mean():.4f} ({np.mean(overlap >= 0.99):.1%} at 0.99)"
         f"  inner error {error.mean():.2%} ({np.mean(error <= 0.02):.1%} within 2 %)"
-        f"  {seconds.mean() * 1000:.1f} ms" + (f"  folds {folds.sum():.0f}" if name == "dentpi" else "")
+        + (f"  folds {folds.sum():.0f}" if name == "dentpi" else "")
     )
 
 
 def main():
-    cv2.setNumThreads(1)
     fits, pairs, rows = measure(Path(os.environ["DENTPI_DATA"]))
     summary("dentpi", rows)
     for kind, found in fits.items():
@@ -157,13 +148,9 @@ def main():
         print(f"{kind:12} flagged {flagged:.1%}  folded {folded:.1%}")
     chosen = np.linspace(0, len(pairs) - 1, int(sys.argv[1]) if sys.argv[1:] else 6).astype(int)
     if len(chosen):
-        runs = [elastix(*pairs[index][:2]) for index in chosen]
-        theirs = np.array(
-            [(*accuracy(*pairs[i], run[0]), run[1]) for i, run in zip(chosen, runs, strict=True)]
-        )
+        theirs = np.array([accuracy(*pairs[i], elastix(*pairs[i][:2])[0]) for i in chosen])
         summary("dentpi", rows[chosen])
         summary("elastix", theirs)
-        print(f"dentpi is {theirs[:, 3].sum() / rows[chosen, 3].sum():.0f} times faster")
 
 
 if __name__ == "__main__":
