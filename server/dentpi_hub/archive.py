@@ -12,6 +12,7 @@ from dentpi.findings.exam import MANIFEST, Exam, ExamSummary, StoredFile
 from dentpi.records.exam_folder import DamageError, sha256
 from dentpi.records.source import HeldExam, Selection
 from dentpi.records.store import UnknownExamError
+from dentpi_hub import withholding
 from dentpi_hub.database import batches
 from dentpi_hub.storage import Storage
 from dentpi_hub.tables import exams, stations, uploads
@@ -73,6 +74,12 @@ class Archive:
 
     def corrected(self, selection: Selection, leave_out: Callable[[DamageError], None]) -> Iterator[HeldExam]:
         """Without the voided and the damaged, and each under the person that it was moved to."""
+        withholding.require_released(self._database)  # at once, not when the first is asked for
+        return self._corrected(selection, leave_out)
+
+    def _corrected(
+        self, selection: Selection, leave_out: Callable[[DamageError], None]
+    ) -> Iterator[HeldExam]:
         for listed in self:
             if not listed.voided and selection.takes(listed):
                 try:

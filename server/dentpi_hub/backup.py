@@ -1,11 +1,14 @@
 """A backup is a folder: a SQLite copy of the database, and the files. It restores into either set-up."""
 
-from contextlib import suppress
+import shutil
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 from uuid import UUID, uuid4
 
-from sqlalchemy import Connection, insert, select, update
+from sqlalchemy import Connection, Engine, insert, select, update
 
 from dentpi.errors import DentpiError, InputError
 from dentpi.files import sync_folder, write_durably
@@ -14,7 +17,7 @@ from dentpi.records.exam_folder import DamageError, sha256
 from dentpi.records.lock import make_private_folder
 from dentpi.records.store import UnknownExamError
 from dentpi.sync.keys import HubKey
-from dentpi_hub import audit, backup_folders, erasures, moves, publications
+from dentpi_hub import audit, backup_folders, erasures, moves, publications, withholding
 from dentpi_hub.archive import Archive, ListedExam
 from dentpi_hub.database import continue_numbering, open_database, snapshot
 from dentpi_hub.hub import Hub, is_hub_folder, open_hub, open_stores
@@ -56,32 +59,40 @@ def restore(folder: Path, data_dir: Path) -> Copied:
     """Into an empty database. Files that outlived the old one are kept, and so are its erasures and moves."""
     if not (folder / DATABASE).is_file():
         raise InputError(f'{folder} holds no backup: give the folder that "dentpi hub backup" wrote')
-    copy = open_database(folder / DATABASE)
-    try:
-        with open_stores(data_dir) as (database, storage):
-            with database.begin() as target:
-                if target.scalar(select(identity.c.id)):
-                    raise InputError(
-                        f"The hub in {data_dir} has a database, and a restore overwrites none: "
-                        "move hub.sqlite away, or name an empty database in hub.toml"
-                    )
-            files = FolderStorage(folder / "files")
-            copied = _copy_files(Archive(copy, files), files, storage)
-            moved = _moves_in(storage)
-            with copy.begin() as source, database.begin() as target:
-                _copy_rows(source, target)
-                continue_numbering(target)
-                key = HubKey(bytes.fromhex(target.scalars(select(identity.c.seed)).one()))
-                for exam_id, made in moved.items():
-                    moves.make_again(target, key, exam_id, made)
-                target.execute(update(identity).values(epoch=uuid4()))
-                audit.record(target, audit.COMMAND_LINE, "restore", detail=f"{copied.exams} exams")
-    finally:
-        copy.dispose()
+    with open_stores(data_dir) as (database, storage), _scratch_copy(folder / DATABASE, data_dir) as copy:
+        with database.begin() as target:
+            if target.scalar(select(identity.c.id)):
+                raise InputError(
+                    f"The hub in {data_dir} has a database, and a restore overwrites none: "
+                    "move hub.sqlite away, or name an empty database in hub.toml"
+                )
+        files = FolderStorage(folder / "files")
+        copied = _copy_files(Archive(copy, files), files, storage)
+        moved = _moves_in(storage)
+        with copy.begin() as source, database.begin() as target:
+            _copy_rows(source, target)
+            continue_numbering(target)
+            key = HubKey(bytes.fromhex(target.scalars(select(identity.c.seed)).one()))
+            for exam_id, made in moved.items():
+                moves.make_again(target, key, exam_id, made)
+            target.execute(update(identity).values(epoch=uuid4()))
+            audit.record(target, audit.COMMAND_LINE, "restore", detail=f"{copied.exams} exams")
+            withholding.begin(target)
     with open_hub(data_dir) as hub:
         _adopt_strays(hub)
         copied.exams = sum(1 for _ in hub.archive)
     return copied
+
+
+@contextmanager
+def _scratch_copy(backup: Path, data_dir: Path) -> Iterator[Engine]:
+    """Opening a database migrates it, and a backup must stay as it is: its disk may be read-only."""
+    with tempfile.TemporaryDirectory(dir=data_dir, prefix=".restoring-") as scratch:
+        copy = open_database(shutil.copyfile(backup, Path(scratch, DATABASE)))
+        try:
+            yield copy
+        finally:
+            copy.dispose()
 
 
 def _check_target(hub: Hub, folder: Path) -> None:
@@ -106,7 +117,7 @@ def _copy_files(archive: Archive, source: Storage, target: Storage) -> Copied:
         for name in set(source.names(folder)) - set(target.names(folder)):
             target.put(folder, name, source.get(folder, name) or b"")
     for exam_id, made in _moves_in(source).items():
-        if len(made) > len(moves.stored(target, exam_id)):
+        if moves.supersede(made, moves.stored(target, exam_id)):
             target.put(exam_id, moves.FILE, moves.as_file(made))
     for listed in archive:
         try:

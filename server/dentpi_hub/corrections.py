@@ -69,9 +69,7 @@ class Corrections:
             moves.make(connection, self._key, exam_id, move)
             audit.record(connection, move.actor, "move", exam_id)
             content = moves.as_file(moves.listed(connection, exam_id))
-            self._storage.put(
-                exam_id, moves.FILE, content
-            )  # under the lock, so the last move is written last
+            self._storage.put(exam_id, moves.FILE, content)  # under the lock, so in order
         backup_folders.put_in_each(self._database, self._key, str(exam_id), moves.FILE, content)
         if self._erasures.erased_among([exam_id]):  # an erasure passed by meanwhile
             self._storage.remove(exam_id)

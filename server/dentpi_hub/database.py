@@ -5,11 +5,24 @@ from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
 from typing import TypeVar
+from uuid import UUID
 
 from alembic import command
 from alembic.config import Config
 from alembic.util import CommandError
-from sqlalchemy import URL, Column, Connection, Engine, Insert, create_engine, event, func, make_url, select
+from sqlalchemy import (
+    URL,
+    Column,
+    Connection,
+    Engine,
+    Insert,
+    Table,
+    create_engine,
+    event,
+    func,
+    make_url,
+    select,
+)
 from sqlalchemy.dialects import postgresql, sqlite
 from sqlalchemy.exc import ArgumentError, DatabaseError, IntegrityError
 
@@ -52,10 +65,15 @@ def insert_once(database: Engine, row: Insert) -> bool:
     return False
 
 
+def insert_new(connection: Connection, key: Column[UUID], rows: Sequence[Mapping[str, object]]) -> None:
+    """Passes over each row whose `key` is there."""
+    if rows:
+        connection.execute(_upsert(connection, key.table).on_conflict_do_nothing(index_elements=[key]), rows)
+
+
 def add_to(connection: Connection, column: Column[int], rows: Sequence[Mapping[str, object]]) -> None:
     """Inserts each row or, where its key is there, adds its `column` to the stored one."""
-    is_postgresql = connection.dialect.name == "postgresql"
-    row = postgresql.insert(column.table) if is_postgresql else sqlite.insert(column.table)
+    row = _upsert(connection, column.table)
     total = {column.name: column + row.excluded[column.name]}
     if rows:
         connection.execute(
@@ -80,6 +98,10 @@ def continue_numbering(connection: Connection) -> None:
         if (column := table.autoincrement_column) is not None:
             sequence = func.pg_get_serial_sequence(table.name, column.name)
             connection.execute(select(func.setval(sequence, func.max(column))))
+
+
+def _upsert(connection: Connection, table: Table) -> postgresql.Insert | sqlite.Insert:
+    return postgresql.insert(table) if connection.dialect.name == "postgresql" else sqlite.insert(table)
 
 
 def _postgresql(address: str) -> Engine:

@@ -1,18 +1,19 @@
 """Erasing a person. The signed notice is kept in storage, in the database and on every station, so a restore
 cannot undo it; it is written before anything is deleted, so an upload that races it deletes itself."""
 
+import logging
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from datetime import UTC, datetime
 from uuid import UUID, uuid4
 
 from pydantic import ValidationError
-from sqlalchemy import Engine, delete, insert, select, update
+from sqlalchemy import Engine, Uuid, bindparam, delete, insert, select, union, update
 
 from dentpi.errors import DentpiError, InputError
 from dentpi.findings.base import Record
 from dentpi.findings.exam import MANIFEST, Exam
-from dentpi.sync.keys import HubKey
+from dentpi.sync.keys import HubKey, NotAuthenticError
 from dentpi.sync.protocol import Erasure
 from dentpi_hub import audit, backup_folders, moves
 from dentpi_hub.agreement import recounting
@@ -21,7 +22,16 @@ from dentpi_hub.names import checked
 from dentpi_hub.storage import Storage
 from dentpi_hub.tables import erased_exams, erasures, exams, moved_from, stations, undated, uploads
 
+log = logging.getLogger(__name__)
+
 FOLDER = "erasures"
+_IDS = bindparam("ids", expanding=True, type_=Uuid)
+_SUSPECT = union(
+    select(erased_exams.c.id).where(erased_exams.c.id.in_(_IDS)),
+    select(uploads.c.exam_id)
+    .join(erasures, uploads.c.person == erasures.c.person)
+    .where(uploads.c.exam_id.in_(_IDS)),
+)
 
 
 class ErasedError(DentpiError):
@@ -90,12 +100,31 @@ class Erasures:
     def finish_all(self) -> None:
         """Those that were interrupted, or that only the storage remembers."""
         with self._database.begin() as connection:
-            done = {str(id_) for id_ in connection.scalars(select(erasures.c.id).where(erasures.c.done))}
-        for name in set(self._storage.names(FOLDER)) - done:
-            self.apply((self._storage.get(FOLDER, name) or b"").decode(errors="replace"), "hub")
+            known = {str(id_) for id_ in connection.scalars(select(erasures.c.id))}
+            notices = list(connection.scalars(select(erasures.c.signed).where(~erasures.c.done)))
+        for signed in notices:
+            self.apply(signed, "hub")
+        for name in set(self._storage.names(FOLDER)) - known:
+            try:
+                self.apply((self._storage.get(FOLDER, name) or b"").decode(errors="replace"), "hub")
+            except NotAuthenticError:
+                log.warning("The erasure notice %s is damaged: let the stations report, or erase again", name)
 
-    def refuse_if_erased(self, exam: Exam) -> None:
-        """For an exam whose id is claimed. One that may be new is neither taken nor deleted."""
+    def refuse_if_erased(self, *claimed: Exam) -> None:
+        """Deals with each, then raises the first refusal. One that may be new is only held off."""
+        ids = [exam.id for exam in claimed]
+        with self._database.begin() as connection:
+            suspect = set(connection.scalars(_SUSPECT, {"ids": ids}))
+        refusals = []
+        for exam in (exam for exam in claimed if exam.id in suspect):
+            try:
+                self._refuse_if_erased(exam)
+            except (ErasedError, UndatedError) as refusal:
+                refusals.append(refusal)
+        if refusals:
+            raise refusals[0]
+
+    def _refuse_if_erased(self, exam: Exam) -> None:
         with self._database.begin() as connection:
             is_erased = connection.scalar(select(erased_exams.c.id).where(erased_exams.c.id == exam.id))
             is_admitted = connection.scalar(select(undated.c.admitted).where(undated.c.exam_id == exam.id))

@@ -1,6 +1,5 @@
 """The hub's half of an exchange with a station, over HTTP or on a stick."""
 
-from contextlib import suppress
 from dataclasses import dataclass, field
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
@@ -15,6 +14,7 @@ from dentpi.sync.keys import HubKey, NotAuthenticError, signer_and_content
 from dentpi.sync.parcels import unpack
 from dentpi.sync.protocol import Reply, Report
 from dentpi.sync.stick import StickFolder
+from dentpi_hub import withholding
 from dentpi_hub.archive import Archive
 from dentpi_hub.erasures import ErasedError, Erasures
 from dentpi_hub.intake import Intake
@@ -40,11 +40,14 @@ class Exchange:
     erasures: Erasures
     publications: Publications
 
-    def answer(self, station: int, report: Report) -> Reply:
+    def answer(self, station: int, report: Report, *, by_stick: bool = False) -> Reply:
         self.stations.keep_report(station, report)
+        foreign = 0
         for signed in report.reminders:
-            with suppress(NotAuthenticError):  # of a hub that the station belonged to before
+            try:
                 self.erasures.apply(signed, "a station's reminder")
+            except NotAuthenticError:  # of a hub that the station belonged to before
+                foreign += 1
         self.erasures.date_by_age(report.ages_s)
         notices, forgotten = self.erasures.compare(report.erasures)
         is_old = self.archive.received_before(
@@ -54,6 +57,9 @@ class Exchange:
         erased = self.erasures.erased_among([*absent, *report.refused])
         with self.database.begin() as connection:
             epoch = connection.scalars(select(identity.c.epoch)).one()
+        is_current = report.epoch == epoch or not by_stick  # a stick may have lain in a drawer
+        if is_current and len(forgotten) <= foreign and not report.cloned:
+            withholding.heard_from(self.database, station)
         return Reply(
             station_id=report.station_id,
             epoch=epoch,
@@ -101,7 +107,7 @@ class Exchange:
         station, locked = self._opened(folder.report)
         report = parse_report(self.key.unlock(locked))
         left = max(0, report.pending - len(receipts) - len(erased))
-        reply = self.answer(station, report.model_copy(update={"pending": left}))
+        reply = self.answer(station, report.model_copy(update={"pending": left}), by_stick=True)
         # A station deletes what has expired, so this is the last chance to get a sound copy.
         rotten = {exam_id for exam_id in reply.expired if not self.archive.is_sound(exam_id)}
         expired = tuple(exam_id for exam_id in reply.expired if exam_id not in rotten)

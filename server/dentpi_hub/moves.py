@@ -69,10 +69,22 @@ def make(connection: Connection, key: HubKey, exam_id: UUID, move: Move) -> None
     _note_former(connection, exam_id, person_of(key, was.site, was.patient))  # a resend is claimed as moved
 
 
+def supersede(made: Sequence[Move], others: Sequence[Move]) -> bool:
+    """Two histories of one exam part ways when a restored hub, lacking some moves, makes new ones."""
+    if all(one == other for one, other in zip(made, others, strict=False)):
+        return len(made) > len(others)
+    return made[-1].time > others[-1].time
+
+
 def make_again(connection: Connection, key: HubKey, exam_id: UUID, made: Sequence[Move]) -> None:
     """Those that the database lacks. An exam that is not listed gets them when it arrives."""
-    if made and connection.scalar(select(exams.c.id).where(exams.c.id == exam_id)):
-        for move in made[len(listed(connection, exam_id)) :]:
+    if not (made and supersede(made, known := listed(connection, exam_id))):
+        return
+    if not connection.scalar(select(exams.c.id).where(exams.c.id == exam_id)):
+        hand_over(connection, exam_id, person_of(key, made[-1].site, made[-1].patient))  # if it was claimed
+        return
+    for move in made:
+        if move not in known:
             make(connection, key, exam_id, move)
 
 

@@ -9,10 +9,10 @@ from botocore.exceptions import BotoCoreError, ClientError
 
 from dentpi.errors import DentpiError
 from dentpi_hub.settings import S3Settings
-from dentpi_hub.storage import Folder
+from dentpi_hub.storage import Folder, Storage
 
 
-class S3Storage:
+class S3Storage(Storage):
     def __init__(self, settings: S3Settings) -> None:
         self._bucket = settings.bucket
         self._client = boto3.session.Session().client(
@@ -41,7 +41,7 @@ class S3Storage:
 
     def put(self, folder: Folder, name: str, content: bytes) -> None:
         with _reporting():
-            self._client.put_object(Bucket=self._bucket, Key=f"{folder}/{name}", Body=content)
+            self._client.put_object(Bucket=self._bucket, Key=f"{folder}/{name}", Body=bytes(content))
 
     def names(self, folder: Folder) -> list[str]:
         return [key.partition("/")[2] for key in self._keys(f"{folder}/")]

@@ -29,6 +29,7 @@ class Station(Record):
     report: Json[Report] | None
     reported: datetime | None
     clone_seen: datetime | None
+    awaited: bool
 
 
 class Stations:

@@ -1,7 +1,10 @@
 """Where the hub keeps files: a folder for each exam, one for models and one for erasures."""
 
 import shutil
+from collections.abc import Callable, Iterable, Mapping
+from concurrent.futures import ThreadPoolExecutor, wait
 from contextlib import suppress
+from functools import partial
 from pathlib import Path
 from typing import Protocol
 from uuid import UUID
@@ -9,6 +12,8 @@ from uuid import UUID
 from dentpi.files import sync_folder, write_durably
 
 Folder = UUID | str
+Files = Mapping[tuple[Folder, str], bytes]  # by folder and name
+_WRITERS = ThreadPoolExecutor(32)  # a disk or a bucket serves many writes while it keeps one waiting
 
 
 class Storage(Protocol):
@@ -17,6 +22,9 @@ class Storage(Protocol):
     def put(self, folder: Folder, name: str, content: bytes) -> None:
         """Whole and durable when this returns."""
 
+    def put_all(self, files: Files) -> None:
+        _together(partial(self.put, folder, name, content) for (folder, name), content in files.items())
+
     def names(self, folder: Folder) -> list[str]: ...
 
     def folders(self) -> list[str]: ...
@@ -24,7 +32,7 @@ class Storage(Protocol):
     def remove(self, folder: Folder) -> None: ...
 
 
-class FolderStorage:
+class FolderStorage(Storage):
     def __init__(self, root: Path) -> None:
         self._root = root
         root.mkdir(mode=0o700, exist_ok=True)
@@ -37,10 +45,16 @@ class FolderStorage:
             return None
 
     def put(self, folder: Folder, name: str, content: bytes) -> None:
-        path = self._root / str(folder)
-        path.mkdir(exist_ok=True)
-        sync_folder(self._root)
-        write_durably(path / name, content)
+        self.put_all({(folder, name): content})
+
+    def put_all(self, files: Files) -> None:
+        writes: list[Callable[[], None]] = []
+        for (folder, name), content in files.items():
+            (path := self._root / str(folder)).mkdir(exist_ok=True)
+            writes.append(partial(write_durably, path / name, content))
+        if writes:
+            sync_folder(self._root)
+            _together(writes)
 
     def names(self, folder: Folder) -> list[str]:
         return sorted(path.name for path in (self._root / str(folder)).glob("[!.]*"))
@@ -52,3 +66,9 @@ class FolderStorage:
         with suppress(FileNotFoundError):
             shutil.rmtree(self._root / str(folder))
             sync_folder(self._root)
+
+
+def _together(writes: Iterable[Callable[[], None]]) -> None:
+    """Fails only once all have ended, so that none lands after its caller has cleaned up."""
+    for write in wait([_WRITERS.submit(write) for write in writes]).done:
+        write.result()

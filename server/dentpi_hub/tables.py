@@ -17,6 +17,7 @@ from sqlalchemy import (
     Text,
     TypeDecorator,
     Uuid,
+    false,
 )
 
 metadata = MetaData(
@@ -48,6 +49,7 @@ identity = Table(
     Column("id", Integer, primary_key=True, autoincrement=False),
     Column("seed", Hash, nullable=False),
     Column("epoch", Uuid, nullable=False),
+    Column("withheld", Boolean, nullable=False, server_default=false()),  # since a restore
 )
 
 stations = Table(
@@ -61,6 +63,7 @@ stations = Table(
     Column("report", Text),
     Column("reported", Time),
     Column("clone_seen", Time),
+    Column("awaited", Boolean, nullable=False, server_default=false()),  # its erasures, since a restore
 )
 
 users = Table(

@@ -1,15 +1,14 @@
 """The dentists' work as input for `dentpi train gums` and `dentpi train rules`."""
 
 from collections import defaultdict
-from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 from statistics import median_high
 
 from dentpi.errors import InputError
+from dentpi.export.damage import LeaveOut, sound_file
 from dentpi.export.sheets import new_folder, write_csv
 from dentpi.findings.outcome import chosen_photo
-from dentpi.records.exam_folder import DamageError
 from dentpi.records.source import HeldExam, Selection
 from dentpi.spectra.examples import Examples
 from dentpi_hub.hub import Hub
@@ -23,9 +22,7 @@ class Exported:
     has_simulated_photos: bool = False
 
 
-def export_training_data(
-    hub: Hub, out: Path, selection: Selection, leave_out: Callable[[DamageError], None]
-) -> Exported:
+def export_training_data(hub: Hub, out: Path, selection: Selection, leave_out: LeaveOut) -> Exported:
     """People are named by a fingerprint: training must keep a person's visits together, and needs no more."""
     done, rows = Exported(), list[dict[str, object]]()
     with new_folder(out) as folder:
@@ -33,14 +30,14 @@ def export_training_data(
         for held in hub.archive.corrected(selection, leave_out):
             person = "p" + hub.key.fingerprint("training", held.exam.site, held.exam.patient)[:16]
             agreed, photo = _agreed_grades(hub, held), chosen_photo(held.exam)
-            if agreed and photo:
+            if agreed and photo and (content := sound_file(held, photo.files["mouth"], leave_out)):
                 name = f"{held.exam.id}.png"
-                (gums / name).write_bytes(held.read(photo.files["mouth"]))
+                (gums / name).write_bytes(content)
                 about = {"photo": name, "person": person, "simulated": int(held.exam.simulated)}
                 rows += [about | {"tooth": fdi, "mgi": mgi} for fdi, mgi in agreed.items()]
                 done.has_simulated_photos |= held.exam.simulated
                 done.photos += 1
-            done.readings += _write_readings(held, person, Examples(folder / "rules"))
+            done.readings += _write_readings(held, person, Examples(folder / "rules"), leave_out)
         if not (rows or done.readings):
             raise InputError(
                 "No photo is graded and no reading labelled: grade some at the hub, "
@@ -60,11 +57,13 @@ def _agreed_grades(hub: Hub, held: HeldExam) -> dict[int, int]:
     return {tooth: median_high(given[tooth]) for tooth in sorted(given)}
 
 
-def _write_readings(held: HeldExam, person: str, examples: Examples) -> int:
-    exam = held.exam
-    labelled = [capture for capture in exam.captures if capture.kind == "probe" and capture.id in exam.labels]
-    for reading in labelled:
-        examples.label(
-            held.read(reading.files["raw"]), exam.labels[reading.id], patient=person, tooth=reading.tooth
-        )
-    return len(labelled)
+def _write_readings(held: HeldExam, person: str, examples: Examples, leave_out: LeaveOut) -> int:
+    exam, count = held.exam, 0
+    for reading in (capture for capture in exam.captures if capture.id in exam.labels):
+        if reading.kind == "probe" and (raw := sound_file(held, reading.files["raw"], leave_out)):
+            try:
+                examples.label(raw, exam.labels[reading.id], patient=person, tooth=reading.tooth)
+                count += 1
+            except InputError as error:
+                leave_out(InputError(f"{reading.files['raw'].name} of exam {exam.id}: {error}"))
+    return count

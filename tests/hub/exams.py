@@ -60,7 +60,7 @@ def photo(grades, model="gums", uncertain=False):
     return PhotoCapture, fields, {"mouth.png": PNG, "overlay.png": PNG}
 
 
-def add_exam(store, patient="A17", *parts, days_ago=1, trusted=True, **fields):
+def add_exam(store, patient="A17", *parts, days_ago=1, trusted=True, labelled=False, **fields):
     time = datetime.now(UTC) - timedelta(days=days_ago)
     moment = Moment(utc=time, clock_trusted=trusted, boot_id=None, monotonic_s=0)
     fields = {
@@ -93,7 +93,8 @@ def add_exam(store, patient="A17", *parts, days_ago=1, trusted=True, **fields):
         **fields,
     )
     store.begin(exam)
-    store.update(exam.model_copy(update={"captures": tuple(captures)}), contents)
+    labels = {capture.id: "sound" for capture in captures if labelled and capture.kind == "probe"}
+    store.update(exam.model_copy(update={"captures": tuple(captures), "labels": labels}), contents)
     store.seal(exam.id, moment)
     return exam.id
 

@@ -107,16 +107,16 @@ def test_a_station_that_moves_to_another_hub_still_gets_its_erasures(store, tmp_
 def test_an_erasure_in_the_middle_of_an_upload_wins(hub, store, monkeypatch):
     exam, manifest = store.manifest(add_exam(store, CODE))
     hub.intake.offer(None, exam.id, manifest)
-    put = hub.storage.put
+    put = hub.storage.put_all
 
     def erase_first(*arguments):
         monkeypatch.undo()
         hub.erasures.erase("school", CODE, "test")
         put(*arguments)
 
-    monkeypatch.setattr(hub.storage, "put", erase_first)
+    monkeypatch.setattr(hub.storage, "put_all", erase_first)
     with pytest.raises(ErasedError):
-        hub.intake.put_file(exam.id, "001-raw.npz", store.file(exam.id, exam.files["001-raw.npz"]))
+        hub.intake.put_files(exam.id, {"001-raw.npz": store.file(exam.id, exam.files["001-raw.npz"])})
     assert hub.storage.names(exam.id) == []
 
 

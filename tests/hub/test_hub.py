@@ -6,6 +6,7 @@ from alembic.autogenerate import compare_metadata
 from alembic.migration import MigrationContext
 
 from dentpi.errors import DentpiError, InputError
+from dentpi.sync import batch
 from dentpi.sync.uploader import Uploader
 from dentpi_hub.hub import open_hub
 from dentpi_hub.intake import MAX_FILE_BYTES
@@ -56,12 +57,33 @@ def test_an_exam_is_not_listed_until_every_file_is_right(hub, store):
     path, content = f"/api/exams/{exam.id}", store.file(exam.id, exam.files["001-raw.npz"])
     with client(hub, hub.station_token) as station:
         assert station.put(f"{path}/files/001-raw.npz", content=content).status_code == 404
-        assert station.put(path, content=manifest).json() == {"missing": ["001-raw.npz"], "receipt": None}
+        assert station.put(path, content=manifest).json()["missing"] == ["001-raw.npz"]
         assert station.put(f"{path}/files/001-raw.npz", content=content[::-1]).status_code == 400
         assert station.put(f"{path}/files/exam.json", content=content).status_code == 404
         assert (station.put(path, content=manifest).json()["receipt"], hub.ids()) == (None, [])
         station.put(f"{path}/files/001-raw.npz", content=content)
         assert station.put(path, content=manifest).json()["receipt"]["sha256"] == store.entry(exam.id).sha256
+
+
+def test_a_batch_is_taken_only_if_every_file_in_it_is_right(hub, store):
+    exam, manifest = store.manifest(sealed_exam(store))
+    content = store.file(exam.id, exam.files["001-raw.npz"])
+
+    def body(name, content):
+        return b"".join(batch.pieces([(exam.id, "exam.json", manifest), (exam.id, name, content)]))
+
+    right = body("001-raw.npz", content)
+    with client(hub, hub.station_token) as station:
+        for wrong in (
+            right[:-1],
+            right + b"x",
+            body("001-raw.npz", content[::-1]),
+            body("moves.json", b"{}"),
+        ):
+            assert station.put("/api/batch-1", content=wrong).is_client_error
+        assert hub.storage.folders() == []
+        assert station.put("/api/batch-1", content=right).json()["exams"][0]["receipt"]
+    assert hub.archive.is_sound(exam.id)
 
 
 def raw_file(manifest):

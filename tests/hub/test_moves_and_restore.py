@@ -5,6 +5,7 @@ from contextlib import contextmanager
 
 from dentpi.findings.correction import Correction
 from dentpi_hub.backup import back_up, restore
+from dentpi_hub.hub import open_hub
 from hub.exams import add_exam
 from hub.running import hooks, running_hub, sync
 
@@ -90,3 +91,32 @@ def test_a_notice_alone_tells_a_restored_hub_whose_exams_they_are(store, tmp_pat
         assert new.ids() == kept
         erase(new, "B")
         assert new.ids() == []
+
+
+def test_moves_that_a_restore_lost_do_not_undo_a_newer_one(store, tmp_path):
+    with running_hub(tmp_path) as hub:
+        exam_id = add_exam(store, "A")
+        sync(store, hub.settings)
+        back_up(hub, tmp_path / "disk")
+        shutil.copytree(tmp_path / "disk", tmp_path / "backup")
+        move(hub, exam_id, "B"), move(hub, exam_id, "C")
+    (tmp_path / "disk").rename(tmp_path / "found later")
+    with restored(tmp_path) as new:
+        move(new, exam_id, "D")
+        back_up(new, tmp_path / "found later")
+    restore(tmp_path / "found later", tmp_path / "third" / "hub")
+    with open_hub(tmp_path / "third" / "hub") as third:
+        assert owners(third) == {exam_id: "D"}
+
+
+def test_an_exam_that_was_half_sent_at_the_backup_keeps_its_later_move(store, tmp_path):
+    with running_hub(tmp_path) as hub:
+        exam_id = add_exam(store, "A")
+        hub.intake.offer(None, exam_id, store.manifest(exam_id)[1])
+        back_up(hub, tmp_path / "backup")
+        sync(store, hub.settings)
+        move(hub, exam_id, "B")
+    with restored(tmp_path) as new:
+        erase(new, "A")
+        sync(store, new.settings, hooks(tmp_path / "station"))
+        assert owners(new) == {exam_id: "B"}

@@ -13,6 +13,7 @@ from fastapi.responses import HTMLResponse, JSONResponse, RedirectResponse, Resp
 from dentpi.records.exam_folder import sha256
 from dentpi.records.layout import Layout
 from dentpi.records.store import ExamStore
+from dentpi.sync import client
 from dentpi.sync.client import HubClient
 from dentpi.sync.uploader import Uploader
 from end_to_end.processes import eventually
@@ -30,6 +31,14 @@ def pending(store):
     return [entry.id for entry in store.entries("pending")]
 
 
+def losing_the_reply(hub):
+    async def app(scope, receive, send):
+        await hub.link.app(scope, receive, lambda _: asyncio.sleep(0))
+        await Response(status_code=504)(scope, receive, send)
+
+    return app
+
+
 def test_an_exam_arrives_byte_for_byte_and_is_not_sent_again(store, hub, uploader, tmp_path):
     exam_id = sealed_exam(store, readings=3)
     assert uploader.drain()
@@ -42,13 +51,12 @@ def test_an_exam_arrives_byte_for_byte_and_is_not_sent_again(store, hub, uploade
 
 
 @pytest.mark.parametrize("nth", range(4))
-def test_a_reply_lost_after_the_hub_commits_doubles_nothing_and_resends_no_file(store, hub, uploader, nth):
-    async def lose_the_reply(scope, receive, send):
-        await hub.link.app(scope, receive, lambda _: asyncio.sleep(0))
-        await Response(status_code=504)(scope, receive, send)
-
+def test_a_reply_lost_after_the_hub_commits_doubles_nothing_and_resends_no_file(
+    store, hub, uploader, nth, monkeypatch
+):
+    monkeypatch.setattr(client, "BATCH_S", 0)  # as on a slow link
     exam_id = sealed_exam(store, readings=2)
-    hub.link.fault = lambda _: lose_the_reply if len(hub.link.paths) == nth + 1 else None
+    hub.link.fault = lambda _: losing_the_reply(hub) if len(hub.link.paths) == nth + 1 else None
     assert not uploader.drain()
     assert pending(store) == [exam_id]
     assert uploader.drain()
@@ -56,13 +64,44 @@ def test_a_reply_lost_after_the_hub_commits_doubles_nothing_and_resends_no_file(
     assert sum("/files/" in path for path in hub.link.paths) == 2
 
 
+@pytest.mark.parametrize("trouble", [None, "lost reply", "erased", "rotten"])
+def test_a_backlog_goes_in_batches_and_trouble_with_one_costs_no_exam(
+    store, hub, uploader, tmp_path, monkeypatch, trouble
+):
+    monkeypatch.setattr(client, "BATCH_S", 1e6)  # as on a fast link
+    made = [sealed_exam(store, f"P{number}") for number in range(6)]
+    if trouble == "lost reply":
+        hub.link.fault = lambda _: losing_the_reply(hub) if len(hub.link.paths) == 4 else None
+    elif trouble == "erased":
+        hub.erasures.erase("school", "P3", "test", even_if_unknown=True)
+    elif trouble == "rotten":
+        flip_a_bit(Layout(tmp_path / "station").sealed / str(made[3]) / "001-raw.npz")
+    left = made.pop(3) if trouble in ("erased", "rotten") else None
+    assert uploader.drain()
+    assert hub.ids() == [entry.id for entry in store.entries("sent")] == made
+    assert all(map(hub.archive.is_sound, made))
+    assert trouble != "erased" or not hub.storage.names(left)
+    assert hub.link.paths[3] == "/api/batch-1"
+    assert trouble or len(hub.link.paths) == 4
+
+
+def test_a_hub_that_takes_no_batches_gets_none(store, hub, uploader, monkeypatch):
+    offer = hub.intake.offer
+    monkeypatch.setattr(
+        hub.intake, "offer", lambda *sent: offer(*sent).model_copy(update={"takes_batches": False})
+    )
+    made = [sealed_exam(store, readings=2) for _ in range(2)]
+    assert uploader.drain()
+    assert (hub.ids(), "/api/batch-1" in hub.link.paths) == (made, False)
+
+
 def test_retries_that_race_the_first_request_give_one_exam(store, hub):
     exam_id, together = sealed_exam(store, readings=2), threading.Barrier(6)
 
     def deliver(_):
-        with closing(HubClient(hub.settings)) as client:
+        with closing(HubClient(hub.settings)) as link:
             together.wait()
-            return client.deliver(*store.manifest(exam_id), partial(store.file, exam_id))
+            return link.deliver(*store.manifest(exam_id), partial(store.file, exam_id))
 
     with ThreadPoolExecutor(6) as threads:
         assert len(set(threads.map(deliver, range(6)))) == 1

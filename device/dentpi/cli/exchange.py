@@ -4,6 +4,7 @@ import json
 import sys
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack, closing, contextmanager
+from dataclasses import dataclass
 from datetime import datetime
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -16,6 +17,7 @@ from dentpi.errors import DentpiError, InputError, MissingExtraError
 if TYPE_CHECKING:
     from dentpi.export.clinic import Server
     from dentpi.records.source import HeldExam
+    from dentpi_hub.hub import Hub
 
 app = typer.Typer()
 export = typer.Typer(help="Export exams for a survey, a clinic or training.", no_args_is_help=True)
@@ -31,6 +33,13 @@ GumModel = Annotated[Path | None, typer.Option(help="A gum bundle. [default: the
 Rules = Annotated[Path | None, typer.Option(help="Caries rules; without them, readings keep their results.")]
 TokenFile = Annotated[Path | None, typer.Option(help="Holds the server's bearer token, or user:password.")]
 CaFile = Annotated[Path | None, typer.Option(help="The certificate of a private authority.")]
+
+
+@dataclass(frozen=True)
+class _Source:
+    exams: Iterable["HeldExam"]
+    leave_out: Callable[[DentpiError], None]
+    hub: "Hub | None" = None
 
 
 @export.command()
@@ -61,7 +70,8 @@ def survey(
         listed = [row for row in listed if row["site"].casefold() in ("", site.casefold())]
     if roster and not listed:
         raise InputError(f"{roster} has nobody at {site}: check --site")
-    with _exams(data_dir, "export survey", site, None, simulated) as exams:
+    with _exams(data_dir, "export survey", site, None, simulated) as source:
+        exams = source.exams
         if since:  # an exam with no trusted date stays, and shows as doubled if it is another round's
             exams = (
                 e
@@ -71,8 +81,8 @@ def survey(
         if again or gum_model or rules:
             from dentpi.export.reanalysis import Reanalyser
 
-            exams = map(Reanalyser(gum_model, rules), exams)
-        statuses = export_survey(exams, out, listed, groups)
+            exams = (held for _, held in Reanalyser(gum_model, rules).each(exams, source.leave_out))
+        statuses = export_survey(exams, out, source.leave_out, listed, groups)
         counts = ", ".join(
             f"{statuses[status]} {status}" for status in ("examined", "missing", "doubled", "not on roster")
         )
@@ -101,8 +111,8 @@ def fhir(
             send(transaction, server)
         return 1
 
-    with _exams(data_dir, "export fhir", site, patient, simulated) as exams:
-        _deliver_all(exams, deliver, "Bundles", out, to, token_file, ca_file)
+    with _exams(data_dir, "export fhir", site, patient, simulated) as source:
+        _deliver_all(source, deliver, "Bundles", out, to, token_file, ca_file)
 
 
 @export.command()
@@ -131,8 +141,8 @@ def dicom(
                 send(uid, content, server)
         return len(photos)
 
-    with _exams(data_dir, "export dicom", site, patient, simulated) as exams:
-        _deliver_all(exams, deliver, "Photos", out, to, token_file, ca_file)
+    with _exams(data_dir, "export dicom", site, patient, simulated) as source:
+        _deliver_all(source, deliver, "Photos", out, to, token_file, ca_file)
 
 
 @export.command()
@@ -173,15 +183,10 @@ def reanalyse(
     from dentpi.export.reanalysis import Reanalyser, findings_json
     from dentpi.findings.outcome import Outcome
 
-    again, problems = Reanalyser(gum_model, rules), []
-    with _exams(data_dir, "reanalyse", site, patient, simulated) as exams:
-        for held in exams:
-            try:
-                exam = again(held).exam
-            except DentpiError as error:
-                problems.append(f"exam {held.exam.id}: {error}")
-                continue
-            was, now = Outcome.of(held.exam), Outcome.of(exam)
+    again = Reanalyser(gum_model, rules)
+    with _exams(data_dir, "reanalyse", site, patient, simulated) as source:
+        for sealed, held in again.each(source.exams, source.leave_out):
+            was, now = Outcome.of(sealed), Outcome.of(exam := held.exam)
             changes = [
                 f"{part} {getattr(was, part)} -> {getattr(now, part)}"
                 for part in ("gums", "white_spots", "probe")
@@ -189,7 +194,6 @@ def reanalyse(
             ]
             line = f"{exam.id}  {exam.patient}{' (simulated)' * exam.simulated}  {'; '.join(changes)}"
             print(findings_json(exam) if as_json else line)
-        fail_on(problems)
 
 
 @app.command()
@@ -222,7 +226,7 @@ def stick(
 @contextmanager
 def _exams(
     data_dir: Path, action: str, site: str | None, patient: str | None, simulated: bool
-) -> Iterator[Iterable["HeldExam"]]:
+) -> Iterator[_Source]:
     from dentpi.records.source import Selection, station_exams
     from dentpi_hub.audit import COMMAND_LINE
     from dentpi_hub.hub import is_hub_folder, open_hub
@@ -234,17 +238,19 @@ def _exams(
         yield from exams
 
     selection = Selection(site, patient, simulated)
-    if not is_hub_folder(data_dir):
-        yield at_least_one(station_exams(data_dir, selection))
-        return
-    with open_hub(data_dir) as hub, _leaving_out() as leave_out:
-        hub.audit.note(COMMAND_LINE, action)
-        yield at_least_one(hub.archive.corrected(selection, leave_out))
+    with _leaving_out() as leave_out:
+        if not is_hub_folder(data_dir):
+            yield _Source(at_least_one(station_exams(data_dir, selection)), leave_out)
+            return
+        with open_hub(data_dir) as hub:
+            exams = hub.archive.corrected(selection, leave_out)
+            hub.audit.note(COMMAND_LINE, action)
+            yield _Source(at_least_one(exams), leave_out, hub)
 
 
 @contextmanager
 def _leaving_out() -> Iterator[Callable[[DentpiError], None]]:
-    """Names each damaged exam as it is met, and fails once the rest are done."""
+    """Names each damaged exam or file as it is met, and fails once the rest are done."""
     errors = []
 
     def leave_out(error: DentpiError) -> None:
@@ -256,9 +262,9 @@ def _leaving_out() -> Iterator[Callable[[DentpiError], None]]:
     except InputError as error:
         if not errors:
             raise
-        raise DentpiError(f"{error} (damaged exams left out: {len(errors)})") from None
+        raise DentpiError(f"{error} (left out as damaged: {len(errors)})") from None
     if errors:
-        raise typer.Exit(1)
+        raise typer.Exit(max(error.exit_status for error in errors))
 
 
 def _read_roster(path: Path, groups: list[str]) -> list[dict[str, str]]:
@@ -274,7 +280,7 @@ def _read_roster(path: Path, groups: list[str]) -> list[dict[str, str]]:
 
 
 def _deliver_all(
-    exams: Iterable["HeldExam"],
+    source: _Source,
     deliver: Callable[["HeldExam", Path | None, "Server | None"], int],
     what: str,
     out: Path | None,
@@ -284,19 +290,27 @@ def _deliver_all(
 ) -> None:
     """A bad exam stops no other. A server that fails stops all: sending again is safe."""
     from dentpi.export.clinic import clinic_server
+    from dentpi.export.damage import of_exam
     from dentpi.export.sheets import new_folder
     from dentpi.records.exam_folder import DamageError
+    from dentpi_hub import clinic_copies
 
     if not (out or url):
         raise InputError("Say where to: give --out, --to, or both")
-    count, problems = 0, []
+    count, problems, hub = 0, [], source.hub
     with ExitStack() as stack:
         server = stack.enter_context(clinic_server(url, token_file, ca_file)) if url else None
         folder = stack.enter_context(new_folder(out)) if out else None
-        for held in exams:
+        for line in clinic_copies.outdated(hub, url) if hub and url else ():
+            print(f"Remove from the server, if it is still there: {line}", file=sys.stderr)
+        for held in source.exams:
+            if hub and url:
+                clinic_copies.note_sending(hub, held.exam.id, url)
             try:
                 count += deliver(held, folder, server)
-            except (InputError, DamageError) as error:
+            except DamageError as error:
+                source.leave_out(of_exam(held, error))
+            except InputError as error:
                 problems.append(f"exam {held.exam.id}: {error}")
     print(f"{what} exported: {count}")
     fail_on(problems)

@@ -21,6 +21,7 @@ app = typer.Typer(help="Run a hub, which receives exams from stations.", no_args
 
 DataDir = Annotated[Path, typer.Option(help="The hub's data folder.")]
 AsJson = Annotated[bool, typer.Option("--json", help="One object a line.")]
+Yes = Annotated[bool, typer.Option("--yes", help="Do not ask.")]
 
 
 class Role(StrEnum):
@@ -41,9 +42,11 @@ def serve(
     """Receive exams, and serve the pages that show them."""
     from pydantic import ValidationError
 
+    from dentpi.cli.supervisor import Watchdog, notify
     from dentpi.webcore.serving import WebSettings, serving, stop_signals
     from dentpi_hub.hub import open_hub
     from dentpi_hub.web import hub_app
+    from dentpi_hub.web.pulse import Pulse
 
     try:
         settings = WebSettings(
@@ -53,9 +56,14 @@ def serve(
         cause = error.errors()[0]["msg"].removeprefix("Value error, ")
         raise InputError(f"{cause} (--tls-certificate, --tls-key)") from None
     start_logging()
-    with stop_signals() as wait, open_hub(data_dir) as hub, serving(hub_app(hub, settings), settings) as url:
-        print(f"Hub at {url} ; sign in with the token in {hub.token_file}", flush=True)
-        wait(lambda: None)
+    with stop_signals() as wait, open_hub(data_dir) as hub:
+        pulse = Pulse(hub_app(hub, settings))
+        with serving(pulse, settings) as url:
+            print(f"Hub at {url} ; sign in with the token in {hub.token_file}", flush=True)
+            _say_if_withheld(hub)
+            notify(f"READY=1\nSTATUS=Hub at {url}")
+            wait(Watchdog(pulse.stuck_s).feed)
+            notify("STOPPING=1")
 
 
 @app.command()
@@ -81,6 +89,7 @@ def stations(data_dir: DataDir, as_json: AsJson = False) -> None:
         for station in hub.stations.all():
             seen = f"last seen {station.last_seen:%Y-%m-%d %H:%M} UTC" if station.last_seen else "never seen"
             line = f"{station.name}  {'revoked' if station.revoked else 'enrolled'}  {seen}"
+            line += "  its erasures are awaited" * station.awaited
             print(station.model_dump_json() if as_json else line)
 
 
@@ -128,7 +137,7 @@ def erase(
     not_here_yet: Annotated[
         bool, typer.Option("--not-here-yet", help="Even if no exam has arrived.")
     ] = False,
-    yes: Annotated[bool, typer.Option("--yes", help="Do not ask.")] = False,
+    yes: Yes = False,
 ) -> None:
     """Erase one person for good, here and on every station."""
     from dentpi_hub.audit import COMMAND_LINE
@@ -179,7 +188,22 @@ def restore(folder: Path, data_dir: DataDir) -> None:
 
     copied = backup.restore(folder, data_dir)
     print(f"Exams at the hub: {copied.exams}. Revoke again any token that was revoked after the backup.")
+    with _opened(data_dir) as hub:
+        _say_if_withheld(hub)
     fail_on(copied.problems)
+
+
+@app.command()
+def release(data_dir: DataDir, yes: Yes = False) -> None:
+    """After a restore, show the exams without waiting for every station's erasures."""
+    from dentpi_hub import withholding
+    from dentpi_hub.audit import COMMAND_LINE
+
+    with _opened(data_dir) as hub:
+        if not yes and withholding.reason(hub.database):
+            typer.confirm("Have you repeated every erasure made since the backup?", abort=True)
+        withholding.release(hub.database, COMMAND_LINE)
+    print("The exams are released.")
 
 
 @app.command()
@@ -187,7 +211,8 @@ def read_stick(stick: Path, data_dir: DataDir) -> None:
     """Take exams from a USB stick, and leave receipts, erasures and models on it."""
     with _opened(data_dir) as hub:
         summary = hub.exchange.read_stick(stick)
-    print(f"Exams received: {summary.received}; of erased people: {summary.erased}. Take the stick back.")
+        print(f"Exams received: {summary.received}; of erased people: {summary.erased}. Take the stick back.")
+        _say_if_withheld(hub)
     fail_on(summary.problems)
 
 
@@ -241,7 +266,18 @@ def models(data_dir: DataDir) -> None:
 def exams(data_dir: DataDir, as_json: AsJson = False) -> None:
     """List the exams that have arrived whole, in the order of their arrival."""
     with _opened(data_dir) as hub:
-        print_exams(hub.archive, "station", as_json=as_json)
+        hidden = (
+            {"patient": "(withheld)", "site": "(withheld)", "rank": None} if _say_if_withheld(hub) else {}
+        )
+        print_exams((exam.model_copy(update=hidden) for exam in hub.archive), "station", as_json=as_json)
+
+
+def _say_if_withheld(hub: "Hub") -> bool:
+    from dentpi_hub import withholding
+
+    if why := withholding.reason(hub.database):
+        print(f"{why}.", file=sys.stderr)
+    return bool(why)
 
 
 def _opened(data_dir: Path) -> AbstractContextManager["Hub"]:

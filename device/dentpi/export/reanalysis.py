@@ -1,11 +1,15 @@
 """Stored exams, analysed again under one model, so that a study's results can be compared."""
 
 import json
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from pathlib import Path
 
+from dentpi.errors import InputError
+from dentpi.export.damage import LeaveOut, of_exam
 from dentpi.findings.exam import Capture, Exam
 from dentpi.photo import PhotoAnalyser, PhotoSettings
+from dentpi.records.exam_folder import DamageError
 from dentpi.records.source import HeldExam
 from dentpi.spectra.capture import Capture as RawReading
 from dentpi.spectra.judge import judge_capture
@@ -19,9 +23,15 @@ class Reanalyser:
         self._photos = PhotoAnalyser(PhotoSettings(gum_model=gum_model))
         self._rules = read_rules(rules) if rules else None
 
-    def __call__(self, held: HeldExam) -> HeldExam:
-        captures = tuple(self._again(held, capture) for capture in held.exam.captures)
-        return replace(held, exam=held.exam.model_copy(update={"captures": captures}))
+    def each(self, exams: Iterable[HeldExam], leave_out: LeaveOut) -> Iterator[tuple[Exam, HeldExam]]:
+        """As it was, and as it is now."""
+        for held in exams:
+            try:
+                captures = tuple(self._again(held, capture) for capture in held.exam.captures)
+            except (DamageError, InputError) as error:
+                leave_out(of_exam(held, error))
+                continue
+            yield held.exam, replace(held, exam=held.exam.model_copy(update={"captures": captures}))
 
     def _again(self, held: HeldExam, capture: Capture) -> Capture:
         if capture.kind == "photo" and (file := capture.files.get("mouth")):

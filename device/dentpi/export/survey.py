@@ -8,6 +8,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from dentpi.errors import InputError
+from dentpi.export.damage import LeaveOut, sound_file
 from dentpi.export.sheets import new_folder, write_csv
 from dentpi.export.survey_columns import TABLES
 from dentpi.findings.base import Basis
@@ -39,7 +40,11 @@ class _Person:
 
 
 def export_survey(
-    exams: Iterable[HeldExam], out: Path, roster: Sequence[Mapping[str, str]] = (), groups: Sequence[str] = ()
+    exams: Iterable[HeldExam],
+    out: Path,
+    leave_out: LeaveOut,
+    roster: Sequence[Mapping[str, str]] = (),
+    groups: Sequence[str] = (),
 ) -> Counter[str]:
     """A roster's row has `code`, `site` (all empty, or none) and the `groups`. Counts codes by status."""
     if clash := set(groups) & (TABLES["people.csv"].keys() - {"site"}):
@@ -54,7 +59,7 @@ def export_survey(
         def teeth() -> Iterator[Row]:
             for held in exams:
                 exam, outcome = held.exam, Outcome.of(held.exam)
-                row = _person_row(held, outcome) | {"photo": _write_media(held, folder)}
+                row = _person_row(held, outcome) | {"photo": _write_media(held, folder, leave_out)}
                 people[_key(exam.site) if by_site else "", _key(exam.patient)].exams.append(row)
                 yield from _tooth_rows(held, outcome)
 
@@ -159,14 +164,15 @@ def _tooth_rows(held: HeldExam, outcome: Outcome) -> Iterator[Row]:
         )
 
 
-def _write_media(held: HeldExam, folder: Path) -> str | None:
+def _write_media(held: HeldExam, folder: Path, leave_out: LeaveOut) -> str | None:
     """Every photo's files, named by the exam's id: a code need not be a safe file name."""
-    exam, chosen = held.exam, chosen_photo(held.exam)
-    for file in (
-        file for capture in exam.captures if capture.kind == "photo" for file in capture.files.values()
-    ):
-        (folder / "media" / f"{exam.id}-{file.name}").write_bytes(held.read(file))
-    return f"media/{exam.id}-{chosen.files['mouth'].name}" if chosen and "mouth" in chosen.files else None
+    exam, chosen, written = held.exam, chosen_photo(held.exam), {}
+    for capture in exam.captures:
+        for file in capture.files.values() if capture.kind == "photo" else ():
+            if content := sound_file(held, file, leave_out):
+                written[file] = f"media/{exam.id}-{file.name}"
+                (folder / written[file]).write_bytes(content)
+    return written.get(chosen.files["mouth"]) if chosen and "mouth" in chosen.files else None
 
 
 def _problem_row(status: str, person: _Person) -> Row:

@@ -1,7 +1,8 @@
-"""Requests to the hub. An exam goes file by file, and every step can be repeated."""
+"""Requests to the hub. Every one can be repeated."""
 
 import ssl
-from collections.abc import Callable
+import time
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
 from pathlib import Path
 from uuid import UUID
@@ -10,12 +11,15 @@ import httpx
 from pydantic import ValidationError
 
 from dentpi.errors import DentpiError, InputError
-from dentpi.findings.exam import Exam, Receipt, StoredFile
+from dentpi.findings.exam import MANIFEST, Exam, Receipt, StoredFile
 from dentpi.records.exam_folder import sha256
-from dentpi.sync.keys import NotAuthenticError, Token
-from dentpi.sync.protocol import Offer, Refusal, Reply, Report, Standing
+from dentpi.sync import batch
+from dentpi.sync.keys import Message, NotAuthenticError, Token
+from dentpi.sync.protocol import Offer, Refusal, Reply, Report, Standing, Standings
 from dentpi.sync.settings import HubSettings
 
+Whole = tuple[Exam, dict[str, bytes]]  # with its manifest and files, by name
+BATCH_S = 1.0
 _REFUSALS = (409, 410, 413, 422)
 _NOT_A_HUB = "The answer did not come from a dentpi hub: check the address, or sign in to this Wi-Fi network"
 
@@ -40,17 +44,40 @@ class HubClient:
             verify=_trust(settings.ca_file) if settings.ca_file else has_tls,
             trust_env=has_tls,  # no proxy may see what is not encrypted
         )
+        self._takes_batches, self._bytes_per_s = False, 0.0
+
+    @property
+    def batch_bytes(self) -> int:
+        """As much as a cut may cost. On a slow link, and after any failure, files go one by one."""
+        return min(batch.MAX_BATCH_BYTES, int(self._bytes_per_s * BATCH_S)) if self._takes_batches else 0
 
     def deliver(self, exam: Exam, manifest: bytes, read: Callable[[StoredFile], bytes]) -> Receipt:
         standing = self._offer(exam, manifest)
         if standing.missing:
-            for name, file in exam.files.items():
-                if name in standing.missing:
-                    self._put(f"api/exams/{exam.id}/files/{name}", read(file))
+            missing = [file for name, file in exam.files.items() if name in standing.missing]
+            groups = (
+                [(exam.id, file.name, read(file)) for file in group] for group in self._grouped(missing)
+            )
+            for parts in batch.read_ahead(groups):
+                if len(parts) > 1:
+                    self._put_batch(parts)
+                else:
+                    [(_, name, content)] = parts
+                    self._put(f"api/exams/{exam.id}/files/{name}", content)
             standing = self._offer(exam, manifest)
-        if standing.receipt is None or not standing.receipt.covers(exam.id, sha256(manifest)):
-            raise LinkError("The hub gave no receipt for what was sent: look at the hub's log")
-        return standing.receipt
+        return _receipt(standing, exam, manifest)
+
+    def deliver_whole(self, exams: Sequence[Whole]) -> list[Receipt]:
+        """In one request."""
+        standings = self._put_batch(
+            (exam.id, name, content) for exam, files in exams for name, content in files.items()
+        )
+        if len(standings) != len(exams):
+            raise LinkError(_NOT_A_HUB)
+        return [
+            _receipt(standing, exam, files[MANIFEST])
+            for standing, (exam, files) in zip(standings, exams, strict=True)
+        ]
 
     def deliver_locked(self, exam_id: UUID, parcel: bytes) -> None:
         with suppress(ValidationError):
@@ -66,26 +93,46 @@ class HubClient:
             raise LinkError(_NOT_A_HUB) from None
 
     def package(self, offer: Offer) -> bytes:
-        return self._request("GET", f"api/packages/{offer.package}", None)
+        return self._request("GET", f"api/packages/{offer.package}")
 
     def close(self) -> None:
         self._http.close()
 
+    def _grouped(self, files: Iterable[StoredFile]) -> Iterator[list[StoredFile]]:
+        group, size = list[StoredFile](), 0
+        for file in files:
+            if group and size + file.size >= self.batch_bytes:
+                yield group
+                group, size = [], 0
+            group.append(file)
+            size += file.size
+        yield group
+
     def _offer(self, exam: Exam, manifest: bytes) -> Standing:
+        standing = _parsed(Standing, self._put(f"api/exams/{exam.id}", manifest))
+        self._takes_batches = standing.takes_batches
+        return standing
+
+    def _put_batch(self, parts: Iterable[batch.Part]) -> tuple[Standing, ...]:
+        return _parsed(Standings, self._put(f"api/{batch.PATH}", *batch.pieces(parts))).exams
+
+    def _put(self, path: str, *pieces: bytes) -> bytes:
+        size, began_s = sum(map(len, pieces)), time.monotonic()
         try:
-            return Standing.model_validate_json(self._put(f"api/exams/{exam.id}", manifest))
-        except ValidationError:
-            raise LinkError(_NOT_A_HUB) from None
+            answer = self._request("PUT", path, pieces)
+        except LinkError:
+            self._bytes_per_s = 0.0
+            raise
+        taken_s = time.monotonic() - began_s
+        # A short request's time is mostly waiting, so it can only show that the link is faster.
+        self._bytes_per_s = max(size / taken_s, self._bytes_per_s if taken_s < BATCH_S else 0.0)
+        return answer
 
-    def _put(self, path: str, content: bytes) -> bytes:
-        return self._request("PUT", path, content)
-
-    def _request(self, method: str, path: str, content: bytes | None) -> bytes:
+    def _request(self, method: str, path: str, pieces: Sequence[bytes] = ()) -> bytes:
         token = Token.read(self._token_file).text  # each time, so that a new token needs no restart
+        headers = {"Authorization": f"Bearer {token}", "Content-Length": str(sum(map(len, pieces)))}
         try:
-            answer = self._http.request(
-                method, path, content=content, headers={"Authorization": f"Bearer {token}"}
-            )
+            answer = self._http.request(method, path, content=pieces, headers=headers)
         except httpx.HTTPError as error:
             if "CERTIFICATE_VERIFY_FAILED" in str(error):
                 raise LinkError(
@@ -100,6 +147,19 @@ class HubClient:
         if answer.is_redirect:
             raise LinkError(_NOT_A_HUB)
         raise LinkError(f"The hub answered with HTTP {answer.status_code}: check its address and its log")
+
+
+def _parsed(kind: type[Message], answer: bytes) -> Message:
+    try:
+        return kind.model_validate_json(answer)
+    except ValidationError:
+        raise LinkError(_NOT_A_HUB) from None
+
+
+def _receipt(standing: Standing, exam: Exam, manifest: bytes) -> Receipt:
+    if standing.receipt is None or not standing.receipt.covers(exam.id, sha256(manifest)):
+        raise LinkError("The hub gave no receipt for what was sent: look at the hub's log")
+    return standing.receipt
 
 
 def _trust(ca_file: Path) -> ssl.SSLContext:

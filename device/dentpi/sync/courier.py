@@ -57,6 +57,7 @@ class Courier:
             reminders=self.holdings.reminders,
             held=tuple(self.holdings.held()[:MAX_HELD]) if with_held else (),
             keep_days=self._settings.keep_days,
+            epoch=self.holdings.epoch,
         )
 
     def take(self, reply: Reply) -> None:

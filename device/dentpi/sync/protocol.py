@@ -20,6 +20,13 @@ class Standing(Record):
 
     missing: tuple[str, ...]
     receipt: Receipt | None
+    takes_batches: bool = False  # a hub of release 0.1.0 does not
+
+
+class Standings(Record):
+    """The answer to a batch: one for each manifest in it."""
+
+    exams: tuple[Standing, ...]
 
 
 class Refusal(Record):
@@ -64,6 +71,7 @@ class Report(Record):
     reminders: tuple[str, ...] = ()  # signed erasures that the hub has forgotten
     held: tuple[UUID, ...] = Field(default=(), max_length=MAX_HELD)  # exams that it has a receipt for
     keep_days: float = Field(ge=0, le=36_500)
+    epoch: UUID | None = None  # of the last reply: it shows that a stick was written after a restore
 
 
 class Offer(Record):

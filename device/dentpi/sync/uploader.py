@@ -4,17 +4,21 @@ import logging
 import random
 import threading
 import time
-from collections import Counter
-from collections.abc import Callable
+from collections import Counter, deque
+from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from functools import partial
 from pathlib import Path
 from uuid import UUID
 
 from dentpi.errors import DentpiError, InputError
 from dentpi.findings.base import Record
+from dentpi.findings.exam import MANIFEST
 from dentpi.records.exam_folder import DamageError
 from dentpi.records.store import ExamStore, UnknownExamError
-from dentpi.sync.client import HubClient, RefusedError
+from dentpi.sync.batch import MAX_BATCH_EXAMS, read_ahead
+from dentpi.sync.client import HubClient, RefusedError, Whole
 from dentpi.sync.courier import CLONED, Courier
 from dentpi.sync.hooks import Hooks
 from dentpi.sync.keys import Token
@@ -25,6 +29,7 @@ log = logging.getLogger(__name__)
 
 FIRST_WAIT_S = 0.25
 REFUSED_WAIT_S = 600.0  # a refusal lasts until someone acts, such as by upgrading the hub
+RECEIPT_WRITERS = 4
 COMPARE_EVERY_S = 3600.0  # what the station holds, with what the hub does
 
 
@@ -105,15 +110,56 @@ class Uploader:
             else [entry.id for entry in self._store.entries("pending")]
         )
         self._refused = {exam_id: self._refused[exam_id] for exam_id in self._refused.keys() & due}
-        for exam_id in sorted(due, key=self._failures.__getitem__):
-            if self._stopping or self._client is None:
-                break
-            if exam_id in self._refused and time.monotonic() < self._refused[exam_id][1] + REFUSED_WAIT_S:
-                continue
-            self._failures[exam_id] += 1
-            self._send(self._client, exam_id)
-            del self._failures[exam_id]
+        now_s = time.monotonic()
+        due = [
+            id_ for id_ in due if id_ not in self._refused or now_s >= self._refused[id_][1] + REFUSED_WAIT_S
+        ]
+        queue = deque(sorted(due, key=self._failures.__getitem__))
+        while queue and self._client and not self._stopping:
             self._report_due_s = 0.0
+            with suppress(DentpiError):  # they then go singly, which finds the cause
+                self._send_in_batches(self._client, queue)
+            if queue and not self._stopping:
+                self._failures[exam_id := queue.popleft()] += 1
+                self._send(self._client, exam_id)
+                del self._failures[exam_id]
+
+    def _send_in_batches(self, client: HubClient, queue: deque[UUID]) -> None:
+        """From the head of the queue, up to the first exam that must go singly."""
+        keeping = []
+        with ThreadPoolExecutor(RECEIPT_WRITERS) as writers:
+            for whole in read_ahead(self._batches(client, queue.copy())):
+                if self._stopping:
+                    break
+                ids = [exam.id for exam, _ in whole]
+                self._failures.update(ids)
+                keeping += [
+                    writers.submit(self._store.keep_receipt, one) for one in client.deliver_whole(whole)
+                ]
+                for _ in ids:
+                    del self._failures[queue.popleft()]
+                if self._courier:
+                    self._courier.holdings.delivered(ids)
+        for kept in keeping:
+            kept.result()
+
+    def _batches(self, client: HubClient, queue: deque[UUID]) -> Iterator[list[Whole]]:
+        while whole := list(self._fitting(queue, client.batch_bytes)):
+            yield whole
+
+    def _fitting(self, queue: deque[UUID], room: int) -> Iterator[Whole]:
+        """Takes exams until one is too large, has had trouble, or cannot be read."""
+        with suppress(UnknownExamError, DamageError):
+            for _ in range(min(len(queue), MAX_BATCH_EXAMS) if room else 0):
+                if (exam_id := queue[0]) in self._failures or exam_id in self._refused:
+                    return
+                exam, manifest = self._store.manifest(exam_id)
+                files = exam.files
+                if (room := room - len(manifest) - sum(file.size for file in files.values())) < 0:
+                    return
+                contents = {name: self._store.file(exam_id, file) for name, file in files.items()}
+                queue.popleft()
+                yield exam, {MANIFEST: manifest} | contents
 
     def _send(self, client: HubClient, exam_id: UUID) -> bool:
         try:

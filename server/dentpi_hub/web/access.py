@@ -15,6 +15,7 @@ from dentpi.webcore.sign_in import (
     read_or_make_secret,
     sign_in_routes,
 )
+from dentpi_hub import withholding
 from dentpi_hub.hub import Hub
 from dentpi_hub.stations import UnknownTokenError
 from dentpi_hub.users import KEEPER, Role, User
@@ -38,11 +39,14 @@ class Access:
         self._requests.spend(station)
         return station
 
-    def user(self, role: Role) -> Callable[[Request], User]:
+    def user(self, role: Role, *, while_withheld: bool = False) -> Callable[[Request], User]:
+        """`while_withheld` is for routes that show nothing of a person."""
+
         def admitted(request: Request) -> User:
             token = bearer_token(request)
             user = self._holder(sha256(token.encode()) if token else self._from_cookie(request))
-            if user is None and not request.url.path.startswith("/api/"):
+            is_page = not request.url.path.startswith("/api/")
+            if user is None and is_page:
                 raise HTTPException(303, "Sign in first", {"Location": "/sign-in"})
             if user is None:
                 self._count_failure(request)
@@ -51,6 +55,10 @@ class Access:
             self._requests.spend(user.name)
             if not user.may(role):
                 raise HTTPException(403, f"This needs the role {role}: ask the hub's administrator")
+            if not while_withheld and (why := withholding.reason(self._hub.database)):
+                if is_page:
+                    raise HTTPException(303, why, {"Location": "/stations"})
+                raise HTTPException(503, why)
             return user
 
         return admitted

@@ -10,6 +10,7 @@ from dentpi.errors import InputError
 from dentpi.findings.correction import Correction
 from dentpi.findings.exam import Code, FdiNumber
 from dentpi.webcore.exam_files import file_response
+from dentpi_hub import withholding
 from dentpi_hub.audit import READ_RESULTS
 from dentpi_hub.hub import Hub
 from dentpi_hub.users import User
@@ -45,7 +46,8 @@ class _Name(BaseModel):
 
 def command_routes(hub: Hub, access: Access) -> APIRouter:
     router = APIRouter(prefix="/api")
-    viewer, dentist, admin = (Depends(access.user(role)) for role in ("viewer", "dentist", "admin"))
+    viewer, dentist = Depends(access.user("viewer")), Depends(access.user("dentist"))
+    admin = Depends(access.user("admin", while_withheld=True))
 
     @router.get("/exams/{exam_id}")
     def exam(exam_id: UUID, user: Annotated[User, viewer]) -> Response:
@@ -76,6 +78,10 @@ def command_routes(hub: Hub, access: Access) -> APIRouter:
         if person.confirm != person.patient:
             raise InputError("That is not this person's code: type it again to erase them")
         return {"exams": hub.erasures.erase(person.site, person.patient, user.name)}
+
+    @router.post("/release", status_code=204)
+    def release(user: Annotated[User, admin]) -> None:
+        withholding.release(hub.database, user.name)
 
     @router.post("/undated/{exam_id}", status_code=204)
     def decide(exam_id: UUID, decision: _Decision, user: Annotated[User, admin]) -> None:

@@ -11,6 +11,7 @@ from dentpi.errors import InputError
 from dentpi.findings.exam import Exam
 from dentpi.findings.outcome import chosen_photo
 from dentpi.station.codes import as_printed
+from dentpi_hub import withholding
 from dentpi_hub.agreement import GRADES, agreement
 from dentpi_hub.audit import READ_RESULTS
 from dentpi_hub.grading import teeth_to_grade
@@ -26,7 +27,8 @@ Place = Annotated[int | None, Query(ge=0, lt=2**31)]
 
 def page_routes(hub: Hub, access: Access, templates: Jinja2Templates) -> APIRouter:
     router = APIRouter()
-    viewer, dentist, admin = (Depends(access.user(role)) for role in ("viewer", "dentist", "admin"))
+    viewer, dentist = Depends(access.user("viewer")), Depends(access.user("dentist"))
+    anyone, admin = (Depends(access.user(role, while_withheld=True)) for role in ("viewer", "admin"))
     templates.env.globals.update(RANKS=RANKS, GRADES=GRADES)
     templates.env.filters["minute"] = lambda time: f"{time:%Y-%m-%d %H:%M}"
 
@@ -116,7 +118,7 @@ def page_routes(hub: Hub, access: Access, templates: Jinja2Templates) -> APIRout
         )
 
     @router.get("/stations")
-    def stations(request: Request, user: Annotated[User, viewer]) -> Response:
+    def stations(request: Request, user: Annotated[User, anyone]) -> Response:
         published, pins = hub.publications.all(), hub.publications.pins()
         return page(
             request,
@@ -125,6 +127,7 @@ def page_routes(hub: Hub, access: Access, templates: Jinja2Templates) -> APIRout
             stations=hub.stations.all(),
             publications=published,
             pins=pins,
+            is_withheld=bool(withholding.reason(hub.database)),
             undated=hub.erasures.undated(),
         )
 

@@ -6,8 +6,9 @@ from uuid import UUID
 from fastapi import APIRouter, Depends, HTTPException, Request, Response
 from starlette.requests import ClientDisconnect
 
-from dentpi.findings.exam import Receipt, Sha256
-from dentpi.sync.protocol import Standing
+from dentpi.findings.exam import MANIFEST, Receipt, Sha256
+from dentpi.sync import batch
+from dentpi.sync.protocol import Standing, Standings
 from dentpi_hub.exchange import parse_report
 from dentpi_hub.hub import Hub
 from dentpi_hub.web.access import Access
@@ -32,7 +33,14 @@ def station_routes(hub: Hub, access: Access) -> APIRouter:
 
     @router.put("/exams/{exam_id}/files/{name}", status_code=204)
     def put_file(exam_id: UUID, name: str, content: Annotated[bytes, Depends(body)]) -> None:
-        hub.intake.put_file(exam_id, name, content)
+        hub.intake.put_files(exam_id, {name: content})
+
+    @router.put(f"/{batch.PATH}")
+    def put_batch(station: Annotated[int, sender], content: Annotated[bytes, Depends(body)]) -> Standings:
+        sent = batch.files_in(content)
+        for exam_id in [exam_id for exam_id in sent if MANIFEST not in sent[exam_id]]:
+            hub.intake.put_files(exam_id, sent.pop(exam_id))
+        return Standings(exams=tuple(hub.intake.take(station, sent) if sent else ()))
 
     @router.put("/parcels/{exam_id}")
     def put_parcel(
