@@ -32,6 +32,8 @@ def front_teeth(data, for_tuning=False):
 
 
 def largest_piece(mask):
+    left, top, width, height = cv2.boundingRect(mask.view(np.uint8))
+    mask = mask[top : top + height, left : left + width]
     _, pieces, stats, _ = cv2.connectedComponentsWithStats(mask.astype(np.uint8))
     piece = 1 + stats[1:, cv2.CC_STAT_AREA].argmax()
     left, top, width, height, _ = stats[piece]

@@ -75,8 +75,9 @@ def test_a_whole_number(cell, number):
     assert Row("", {"tooth": cell}).whole_number("tooth") == number
 
 
-def test_an_open_quote_does_not_swallow_the_rows_below(tmp_path):
-    (tmp_path / "a.csv").write_text('file,note\na,"two\nlines"\nb,"chipped\nc,\n')
+@pytest.mark.parametrize("rows", ['b,"chipped\nc,\n', 'b,"\nc,"\nd,\n'])
+def test_a_stray_quote_does_not_swallow_the_rows_below(tmp_path, rows):
+    (tmp_path / "a.csv").write_text('file,note\na,"two\nlines"\n' + rows)
     with pytest.raises(InputError, match="line 4 opens a quote"):
         read_table(tmp_path / "a.csv", ["file"])
 

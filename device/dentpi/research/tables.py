@@ -57,13 +57,16 @@ def read_table(
 
 
 def _records(lines: list[str], separator: str) -> Iterator[tuple[int, list[str] | None]]:
-    """The cells of each row, with the line where it starts. None stands for a quote that never closes."""
+    """The cells of each row, with the line where it starts. None stands for a stray quote."""
     # A line end within quotes becomes a space. The added line comes back as a row unless a quote is open.
     reader = csv.reader((line + " " for line in (*lines, "")), delimiter=separator, skipinitialspace=True)
     start = 1
     with suppress(csv.Error):
         for cells in reader:
-            if reader.line_num > len(lines):
+            whole_rows = sum(
+                line.count(separator) >= len(cells) - 1 > 0 for line in lines[start - 1 : reader.line_num]
+            )
+            if reader.line_num > len(lines) or whole_rows > 1:  # two ditto marks would make two rows one
                 break
             yield start, [cell.strip() for cell in cells]
             start = reader.line_num + 1
@@ -86,7 +89,7 @@ def _rows(
     for number, cells in records:
         place = f"{path}, line {number}"
         if cells is None:
-            raise InputError(f"{place} opens a quote that never closes: remove it, or close it")
+            raise InputError(f"{place} opens a quote that takes in the rows below: remove or close it")
         if not any(cells) or cells == heading or (cells[0].startswith("#") and not any(cells[1:])):
             continue
         if any(cells[len(names) :]):
