@@ -94,6 +94,7 @@ def test_one_name_typed_in_two_working_folders_is_two_inputs(tmp_path, monkeypat
     for person in ("ann", "bob", "ann"):
         (tmp_path / person).mkdir(exist_ok=True)
         monkeypatch.chdir(tmp_path / person)
+        Path("spot.txt").touch()
         [stem] = distinct_stems([Path("spot.txt")], tmp_path / "out")
         with output_folder(tmp_path / "out" / stem, [Path("spot.txt")]) as folder:
             (folder / "result.json").write_text(json.dumps({"file": "spot.txt", "of": person}))

@@ -46,6 +46,12 @@ def test_a_file_from_windows_with_relative_paths_and_an_option_over_it(file):
     )
 
 
+def test_a_path_in_the_home_of_an_unknown_user_is_refused(file):
+    file.write_text("data_dir = '~no-such-user/d'")
+    with pytest.raises(InputError, match=r"data_dir.*unknown"):
+        load_config(file)
+
+
 def test_the_manuals_example_is_valid(file):
     manual = (Path(__file__).parents[2] / "docs" / "station.md").read_text(encoding="utf-8")
     file.write_text(re.search(r"```toml\n(.*?)```", manual, re.DOTALL)[1], encoding="utf-8")

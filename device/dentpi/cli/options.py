@@ -13,6 +13,16 @@ class Evidence(StrEnum):
     simulated = "simulated"
 
 
+class UnitChoice(StrEnum):
+    counts = "counts"
+    percent = "percent"
+    fraction = "fraction"
+
+
+Dark = Annotated[Path | None, typer.Option(help="The dark spectrum, for samples in counts.")]
+White = Annotated[Path | None, typer.Option(help="The white tile's spectrum, for samples in counts.")]
+Unit = Annotated[UnitChoice | None, typer.Option(help="The unit of files that do not state one.")]
+
 ConfigFile = Annotated[Path | None, typer.Option("--config", help="The station's TOML configuration.")]
 DataDir = Annotated[
     Path | None, typer.Option(help="The station's data folder. [default: ~/.local/share/dentpi]")

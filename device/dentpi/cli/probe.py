@@ -1,24 +1,14 @@
 """`dentpi spectrum`."""
 
 import json
-from enum import StrEnum
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
+from dentpi.cli.options import Dark, Unit, White
+
 app = typer.Typer()
-
-
-class UnitChoice(StrEnum):
-    counts = "counts"
-    percent = "percent"
-    fraction = "fraction"
-
-
-Dark = Annotated[Path | None, typer.Option(help="The dark spectrum, for samples in counts.")]
-White = Annotated[Path | None, typer.Option(help="The white tile's spectrum, for samples in counts.")]
-Unit = Annotated[UnitChoice | None, typer.Option(help="The unit of files that do not state one.")]
 
 
 @app.command()

@@ -5,8 +5,7 @@ from typing import Annotated
 
 import typer
 
-from dentpi.cli.options import Evidence
-from dentpi.cli.probe import Dark, Unit, White
+from dentpi.cli.options import Dark, Evidence, Unit, White
 
 app = typer.Typer()
 

@@ -52,7 +52,7 @@ def output_folder(target: Path, inputs: Sequence[Path] = ()) -> Iterator[Path]:
     partial.mkdir(parents=True)
     try:
         yield partial
-        if len(inputs) == 1:
+        if len(inputs) == 1 and inputs[0].is_file():
             (partial / _SOURCE_NOTE).write_bytes(_identity(inputs[0]))
         if not target.is_dir():
             partial.rename(target)

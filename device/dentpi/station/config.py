@@ -81,7 +81,12 @@ def _anchored(section: Section, folder: Path) -> Section:
     changes: dict[str, object] = {}
     for name, value in section:
         if isinstance(value, Path):
-            changes[name] = folder / os.path.expanduser(value)  # noqa: PTH111 (Path's raises for an unknown user)
+            try:
+                changes[name] = folder / value.expanduser()
+            except (RuntimeError, ValueError):
+                raise InputError(
+                    f"{name}: the user in {str(value)!r} is unknown: give the full path"
+                ) from None
         elif isinstance(value, BaseModel):
             changes[name] = _anchored(value, folder)
     return section.model_copy(update=changes)
