@@ -16,8 +16,10 @@ from dentpi.sim.bench import Bench
 from dentpi.sim.camera import SimulatedCamera
 from dentpi.sim.mouth import render_mouth
 from dentpi.station.config import load_config
+from dentpi.sync.parcels import pack_exam, unpack
 from dentpi.web.app import serving_station
 from dentpi.web.client import StationClient
+from dentpi_hub.hub import open_hub
 
 TEETH = [10 * quadrant + position for quadrant in range(1, 5) for position in range(1, 8)]
 
@@ -29,6 +31,9 @@ class Size(NamedTuple):
     def __str__(self) -> str:
         photos = f"{self.photos} photo{'s' * (self.photos > 1)}"
         return f"{photos} and {self.readings} readings" if self.readings else photos
+
+
+SHORT = Size(1, 4)
 
 
 def hub_command(folder: Path, *arguments: str) -> list[str]:
@@ -76,3 +81,11 @@ def add_exams(store: ExamStore, size: Size, count: int) -> list[UUID]:
         store.update(exam.model_copy(update={"captures": tuple(captures)}), files)
         store.seal(exam_id, sample.opened)
     return ids
+
+
+def filled_hub(folder: Path, count: int) -> Path:
+    store = ExamStore(folder / "station")
+    with open_hub(folder / "hub") as hub:
+        for exam_id in add_exams(store, SHORT, count):
+            hub.intake.take(None, {exam_id: unpack(pack_exam(store, exam_id))})
+    return folder / "hub"

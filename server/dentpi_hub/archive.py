@@ -26,6 +26,11 @@ _LISTED = select(
 _DAMAGED = "is damaged at the hub: restore it from a backup, or delete its receipt on the station and restart"
 
 
+class NotAtHubError(UnknownExamError):
+    def __init__(self, exam_id: UUID) -> None:
+        self.args = (f"The hub has no exam {exam_id}: it was erased, or has not arrived",)
+
+
 class ListedExam(ExamSummary):
     arrival: int
     received: datetime
@@ -108,7 +113,7 @@ class Archive:
             if manifest is None or sha256(manifest) != listed.sha256:
                 raise DamageError(f"Exam {exam_id} {_DAMAGED}")
             return listed, Exam.model_validate_json(manifest)
-        raise UnknownExamError(exam_id)
+        raise NotAtHubError(exam_id)
 
     def is_sound(self, exam_id: UUID) -> bool:
         try:

@@ -84,6 +84,9 @@ class Stations:
         with self._database.begin() as connection:
             return [Station(**row) for row in connection.execute(query).mappings()]
 
+    def sites(self) -> list[str]:
+        return sorted({station.report.health.site for station in self.all() if station.report})
+
     def _seen(self, is_holder: ColumnElement[bool]) -> int:
         now = datetime.now(UTC)
         with self._database.begin() as connection:

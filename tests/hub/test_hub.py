@@ -1,5 +1,6 @@
 import json
 import socket
+from uuid import uuid4
 
 import pytest
 from alembic.autogenerate import compare_metadata
@@ -108,6 +109,14 @@ def test_a_bad_manifest_is_refused_and_leaves_nothing(hub, store, change, status
         answer = station.put(f"/api/exams/{exam_id}", json=manifest)
     assert (answer.status_code, words in answer.json()["detail"]) == (status, True)
     assert hub.storage.folders() == []
+
+
+def test_a_link_to_an_erased_exam_gets_a_page_and_a_program_gets_json(hub):
+    path = f"/exams/{uuid4()}"
+    with client(hub) as keeper:
+        shown = keeper.get(path, headers={"Accept": "text/html"})
+        assert (shown.status_code, "<h1>This page cannot be shown" in shown.text) == (404, True)
+        assert "erased" in keeper.get(f"/api{path}").json()["detail"]
 
 
 def test_an_oversized_request_is_refused_before_its_body(hub):

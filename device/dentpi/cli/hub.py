@@ -238,6 +238,7 @@ def withdraw(number: int, data_dir: DataDir) -> None:
 
     with _opened(data_dir) as hub:
         hub.publications.withdraw(number, COMMAND_LINE)
+    print(f"Publication {number} is withdrawn. Stations follow when they report.")
 
 
 @app.command()
@@ -249,6 +250,10 @@ def pin(
 
     with _opened(data_dir) as hub:
         hub.publications.pin(site, COMMAND_LINE, pinned=not undo)
+        if not undo and site not in (sites := hub.stations.sites()):
+            known = ", ".join(sites) or "none yet"
+            print(f'No station reports the site "{site}": check its spelling ({known}).', file=sys.stderr)
+    print(f"{site} {'takes new publications again' if undo else 'keeps the models that it has now'}.")
 
 
 @app.command()

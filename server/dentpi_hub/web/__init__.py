@@ -1,11 +1,18 @@
 """The hub over HTTP. A station's token can only send; only people who have signed in can read."""
 
+import json
 import logging
+from collections.abc import Awaitable, Callable
+from functools import partial
 
-from fastapi import FastAPI, Request
+from fastapi import FastAPI, Request, Response
+from fastapi.exceptions import RequestValidationError
 from fastapi.responses import JSONResponse
+from fastapi.templating import Jinja2Templates
 from sqlalchemy.exc import SQLAlchemyError
+from starlette.exceptions import HTTPException
 
+from dentpi.errors import DentpiError
 from dentpi.records.store import UnknownExamError
 from dentpi.webcore.app import base_app, templates_of
 from dentpi.webcore.serving import WebSettings
@@ -47,4 +54,21 @@ def hub_app(hub: Hub, settings: WebSettings) -> FastAPI:
         log.error(detail)
         return JSONResponse({"detail": detail}, 503)
 
+    for kind in (DentpiError, OSError, SQLAlchemyError, HTTPException, RequestValidationError):
+        app.add_exception_handler(kind, partial(_as_a_page, app.exception_handlers[kind], templates))
     return app
+
+
+async def _as_a_page(
+    handler: Callable[[Request, Exception], Awaitable[Response]],
+    templates: Jinja2Templates,
+    request: Request,
+    error: Exception,
+) -> Response:
+    """For someone who followed a link, such as the audit log's to an erased exam."""
+    answer = await handler(request, error)
+    if answer.status_code < 400 or "text/html" not in request.headers.get("accept", ""):
+        return answer
+    return templates.TemplateResponse(
+        request, "problem.html", json.loads(bytes(answer.body)), answer.status_code
+    )

@@ -127,6 +127,7 @@ def page_routes(hub: Hub, access: Access, templates: Jinja2Templates) -> APIRout
             stations=hub.stations.all(),
             publications=published,
             pins=pins,
+            sites=hub.stations.sites(),
             is_withheld=bool(withholding.reason(hub.database)),
             undated=hub.erasures.undated(),
         )
