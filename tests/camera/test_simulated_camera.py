@@ -3,16 +3,17 @@ import pytest
 from PIL import Image
 
 from dentpi.errors import InputError
-from dentpi.photo import PhotoAnalyser, PhotoSettings
+from dentpi.photo import PhotoSettings
 from dentpi.sim.camera import SimulatedCamera, photos_in_turn
+from station.running import analyser, mouth
 
 
 def test_the_tooth_finder_numbers_the_incisors_of_each_drawn_mouth():
-    camera, analyser = SimulatedCamera(), PhotoAnalyser(PhotoSettings())
+    camera, models = SimulatedCamera(mouth), analyser(PhotoSettings())
     frames = [camera.capture().rgb for _ in range(3)]
     assert not np.array_equal(frames[0], frames[1])
     for frame in frames:
-        finding = analyser.analyse(frame).finding
+        finding = models.analyse(frame).finding
         assert finding.usable
         assert {tooth.fdi for tooth in finding.teeth if tooth.gum.grade} >= {11, 12, 21, 22, 31, 32, 41, 42}
 

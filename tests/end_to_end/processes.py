@@ -9,6 +9,9 @@ import time
 from contextlib import contextmanager
 
 import httpx
+from typer.testing import CliRunner
+
+from dentpi.cli.main import app
 
 if sys.dont_write_bytecode:  # then every process would compile its libraries anew, for seconds
     _BYTECODE = tempfile.TemporaryDirectory()
@@ -21,6 +24,13 @@ def command(*arguments):
 
 def dentpi(*arguments, **options):
     return subprocess.run(command(*arguments), capture_output=True, text=True, timeout=120, **options)
+
+
+def printed(*arguments):
+    """What a command that must succeed prints, without the second that a new process takes."""
+    result = CliRunner().invoke(app, list(map(str, arguments)), catch_exceptions=False)
+    assert result.exit_code == 0, result.output
+    return result.stdout
 
 
 @contextmanager

@@ -10,7 +10,7 @@ from playwright.sync_api import expect
 from dentpi.errors import InputError
 from dentpi.web import lan
 from dentpi.webcore.serving import WebSettings
-from end_to_end.processes import address_in, command, dentpi, eventually, started
+from end_to_end.processes import address_in, command, eventually, printed, started
 from station.pages import press
 
 
@@ -20,7 +20,7 @@ def test_one_command_sets_up_tls(tmp_path):
         "data_dir = 'data'\nweb.host = '127.0.0.1'\nweb.port = 0"
     )
     folder = tmp_path / "data"
-    assert "https://dentpi.local" in dentpi("lan", "dentpi.local", "--config", config, check=True).stdout
+    assert "https://dentpi.local" in printed("lan", "dentpi.local", "--config", config)
     assert (folder / lan.KEY_FILE).stat().st_mode & 0o077 == 0
     assert "PRIVATE" not in (folder / lan.CERTIFICATE_FILE).read_text()
     assert lan.with_lan(WebSettings(), folder).host == "0.0.0.0"

@@ -16,7 +16,7 @@ from dentpi.station.headless.run import Headless, Surroundings
 from dentpi.station.headless.signals import EVENTS, STATES
 from dentpi.station.headless.stick import mounted_stick
 from dentpi.sync.keys import HubKey
-from end_to_end.processes import dentpi, eventually
+from end_to_end.processes import eventually, printed
 from station.running import running_station
 
 OPTIONS = {"mode": "headless", "headless.prefix": "VAN", "headless.protocol": ["photo", "16b", "26 O"]}
@@ -56,7 +56,7 @@ class Worker:
 
 @contextmanager
 def worker_at(folder, options=None):
-    with running_station(folder, OPTIONS | (options or {})) as station:
+    with running_station(folder, OPTIONS | (options or {}), served=False) as station:
         yield Worker(station)
 
 
@@ -147,7 +147,7 @@ def test_success_is_signalled_only_after_the_write(tmp_path, monkeypatch):
 
 
 def test_a_stopped_reading_does_not_sound_like_a_skip(tmp_path):
-    with running_station(tmp_path, OPTIONS, real_time=True) as station:
+    with running_station(tmp_path, OPTIONS, real_time=True, served=False) as station:
         worker = Worker(station)
         worker.does("press", "double")
         station.world.hand.hold("air")
@@ -220,11 +220,11 @@ def test_every_signal_is_its_own():
 
 
 def test_a_bad_protocol_is_named():
-    with pytest.raises(InputError, match=r'headless\.protocol\.1: "19 B" is no probe site'):
+    with pytest.raises(InputError, match=r'headless\.protocol\.2: "19 B" is no probe site'):
         load_config(None, {"headless.protocol": ["photo", "19 B"]})
 
 
 @pytest.mark.parametrize(("arguments", "pages"), [(("field-card",), 1), (("codes", "--pages", 2), 2)])
 def test_printed_sheets(tmp_path, arguments, pages):
-    dentpi(*arguments, tmp_path / "out.pdf", check=True)
+    printed(*arguments, tmp_path / "out.pdf")
     assert b"/Count %d " % pages in (tmp_path / "out.pdf").read_bytes()

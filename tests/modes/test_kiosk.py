@@ -19,7 +19,7 @@ from dentpi.teeth.guidance import hint_for
 from dentpi.teeth.reading import read_photo
 from dentpi.web.kiosk_texts import LANGUAGES, LOCALE, consent_in, texts_in
 from dentpi.webcore.sign_in import sign_in_link
-from end_to_end.processes import dentpi, eventually
+from end_to_end.processes import eventually, printed
 from station.pages import fits_the_screen, press
 from station.running import mouth, running_station
 
@@ -159,11 +159,11 @@ def test_a_result_clears_when_its_visitor_walks_away(page, tmp_path):
 def test_a_shared_exam_is_found_and_erased_by_its_code(station):
     code = pose(station, arrive(station, share=True))["code"]
     typed = (code.lower().replace("-", " "), "--data-dir", station.folder)
-    found = json.loads(dentpi("kiosk", "find", *typed, check=True).stdout)
+    found = json.loads(printed("kiosk", "find", *typed))
     exam = station.api.get(f"/exams/{found['id']}").json()
     assert (exam["mode"], exam["consent"]) == ("kiosk", consent_in("es").model_dump())
     assert exam["sealed"] and exam["message"]
-    dentpi("kiosk", "erase", *typed, check=True)
+    printed("kiosk", "erase", *typed)
     assert list((station.folder / "exams").glob("*/*")) == []
 
 
@@ -191,7 +191,7 @@ def test_two_visitors_and_nothing_left_for_the_second(page, tmp_path):
         page.goto(sign_in_link(station.url, tmp_path / "operator.token"))
         expect(page.get_by_label("Patient code")).to_be_visible()
         page.goto("about:blank")
-    with running_station(tmp_path, KIOSK) as station:
+    with running_station(tmp_path, KIOSK, now=lambda: 4 * time.monotonic()) as station:
         page.goto(station.url)
         pages_behind = page.evaluate("history.length")
         press(page, "Español")

@@ -1,14 +1,16 @@
 """A simulated station in this process, served on loopback."""
 
 import time
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from dataclasses import replace
 from functools import cache
 from types import SimpleNamespace
+from unittest.mock import patch
 
 import httpx
 
 from dentpi.assemble import Simulation, open_station
+from dentpi.photo import PhotoAnalyser
 from dentpi.sim.bench import Bench
 from dentpi.sim.camera import SimulatedCamera
 from dentpi.sim.mouth import render_glow, render_mouth
@@ -17,7 +19,7 @@ from dentpi.station.kiosk.visit import Kiosk
 from dentpi.station.readings import OperatorsHand, Readings
 from dentpi.web.app import serving_station
 
-mouth, glow = cache(render_mouth), cache(render_glow)
+mouth, glow, analyser = cache(render_mouth), cache(render_glow), cache(PhotoAnalyser)
 
 
 @contextmanager
@@ -30,6 +32,7 @@ def running_station(
     real_time=False,
     now=time.monotonic,
     absent=(),
+    served=True,
 ):
     """`by_hand` leaves the probe for the test to move, as a real operator must."""
     config = load_config(None, {"data_dir": folder, "web.port": 0} | (options or {}))
@@ -38,24 +41,21 @@ def running_station(
     world.camera.plugged = "camera" not in absent
     if "spectrometer" in absent:
         bench.spectrometer.unplug()
-    with open_station(config, world) as station:
+    with ExitStack() as stack:
+        with patch("dentpi.assemble.PhotoAnalyser", analyser):  # the models load once for all tests
+            station = stack.enter_context(open_station(config, world))
         if by_hand:
             station = replace(station, readings=Readings(station.readings.probe, OperatorsHand()))
         kiosk = Kiosk(station, now) if config.mode == "kiosk" else None
-        with serving_station(station, kiosk) as url:
-            token = (folder / "operator.token").read_text()
-            headers = {"Authorization": f"Bearer {token}"}
-            with httpx.Client(base_url=f"{url}/api", headers=headers, timeout=60, verify=False) as api:
-                yield SimpleNamespace(
-                    url=url,
-                    token=token,
-                    api=api,
-                    bench=bench,
-                    folder=folder,
-                    inside=station,
-                    world=world,
-                    kiosk=kiosk,
-                )
+        up = SimpleNamespace(bench=bench, folder=folder, inside=station, world=world, kiosk=kiosk)
+        if served:
+            up.url = stack.enter_context(serving_station(station, kiosk))
+            up.token = (folder / "operator.token").read_text()
+            headers = {"Authorization": f"Bearer {up.token}"}
+            up.api = stack.enter_context(
+                httpx.Client(base_url=f"{up.url}/api", headers=headers, timeout=60, verify=False)
+            )
+        yield up
 
 
 def begin(api, patient="A17", **more):

@@ -1,4 +1,7 @@
+import errno
 import io
+import os
+import stat
 import threading
 from concurrent.futures import ThreadPoolExecutor
 from uuid import uuid4
@@ -192,3 +195,16 @@ def test_a_photos_key_gives_no_photo_in_another_light_even_after_a_restart(tmp_p
     with running_station(tmp_path) as station:
         answer = station.api.post(f"{exam}/photo", headers=key, json={"light": "fluorescence"})
         assert answer.status_code == 422
+
+
+def test_a_station_starts_on_a_full_disk_and_still_asks_for_a_fresh_sleeve(tmp_path, monkeypatch):
+    def full(_):
+        raise OSError(errno.ENOSPC, "No space left on device")
+
+    with running_station(tmp_path) as station:
+        probe(station.api, exam := begin(station.api)).raise_for_status()
+    monkeypatch.setattr("os.fsync", lambda file: stat.S_ISDIR(os.fstat(file).st_mode) or full(file))
+    with running_station(tmp_path) as station:
+        assert len(station.api.get(exam).json()["captures"]) == 1
+        assert station.api.get("/status").json()["probe"]["step"]["name"] == "disinfect"
+        assert probe(station.api, exam).status_code == 507
