@@ -88,7 +88,7 @@ class Owner(Generic[Device]):
         self._closed = True
         if self._thread.is_alive():
             self._calls.put(None)
-            self._thread.join(deadline_s)
+            self._thread.join(max(0.0, deadline_s - self.stuck_s))
 
     def _serve(self) -> None:
         while True:

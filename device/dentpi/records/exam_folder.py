@@ -1,12 +1,12 @@
 """One exam's folder: writing it, and reading it back checked against its hashes."""
 
 import errno
-import hashlib
 from pathlib import Path
 
 from pydantic import ValidationError
 
 from dentpi.errors import DentpiError
+from dentpi.files import sha256 as sha256
 from dentpi.files import write_durably
 from dentpi.findings.exam import FORMAT_VERSION, MANIFEST, Exam, FormatVersion, StoredFile
 
@@ -20,10 +20,6 @@ class DamageError(DentpiError):
 
 class NewerFormatError(DentpiError):
     """Not damage: a later dentpi wrote it."""
-
-
-def sha256(content: bytes) -> str:
-    return hashlib.sha256(content).hexdigest()
 
 
 def write_draft(folder: Path, exam: Exam) -> None:

@@ -7,9 +7,8 @@ from typing import Literal
 from pydantic import ValidationError
 from pydantic_core import to_json
 
-from dentpi.files import write_durably
+from dentpi.files import sha256, write_durably
 from dentpi.findings.base import Record
-from dentpi.records.exam_folder import sha256
 from dentpi.records.layout import Entry
 
 

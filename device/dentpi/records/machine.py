@@ -10,9 +10,8 @@ from uuid import uuid4
 
 from pydantic import ValidationError
 
-from dentpi.files import write_durably
+from dentpi.files import sha256, write_durably
 from dentpi.findings.base import Record
-from dentpi.records.exam_folder import sha256
 
 log = logging.getLogger(__name__)
 

@@ -67,6 +67,8 @@ class ExamStore:
         self.damage: list[Damage] = self._layout.set_aside()
         for unborn in self._layout.open.glob(".*.partial"):
             shutil.rmtree(unborn)
+        for half_an_index in self._layout.index.parent.glob(".*.partial"):
+            half_an_index.unlink()
         self._saved = self._layout.still_there(index.load(self._layout.index)) if trust_index else []
         self._saving = threading.Lock()
         # The last go first: unsent ones, and by chance, so that short runs also reach them all.

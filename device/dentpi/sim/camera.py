@@ -33,7 +33,7 @@ class SimulatedCamera:
         self, scene: Scene = render_mouth, glow: Scene | None = None, *, in_turn: bool = True
     ) -> None:
         """`glow` is each scene in violet light. Unless `in_turn`, one stays until `turn` is changed."""
-        self._scene, self._glow = _remembering(scene), glow and _remembering(glow)
+        self._scene, self._glow = _Remembered(scene), glow and _Remembered(glow)
         self._in_turn, self._subject = in_turn, 0
         self._exposure: Mapping[str, float] = _AUTOMATIC
         self.turn = 0
@@ -81,6 +81,10 @@ class SimulatedCamera:
         if light == "violet" and self._glow:
             glow = _GLOW * to_linear(self._posed(self._glow(turn)))
             return to_srgb((to_linear(white) * share + glow) * np.float32(gain))
+        if not share:  # the unlit frame, which ends a shot
+            if self._in_turn:
+                self._scene.last.clear()
+            return np.zeros(white.shape, np.uint8)
         levels = to_linear(np.arange(256, dtype=np.uint8))
         return np.asarray(cv2.LUT(white, to_srgb(levels * share * np.float32(gain))), np.uint8)
 
@@ -98,17 +102,18 @@ class SimulatedCamera:
         return rgb
 
 
-def _remembering(scene: Scene) -> Scene:
+class _Remembered:
     """Unlike lru_cache, it lets the last picture go before it makes the next: 12 MP take 36 MB."""
-    last: dict[int, Pixels] = {}
 
-    def remembered(turn: int) -> Pixels:
-        if (rgb := last.get(turn)) is None:
-            last.clear()
-            rgb = last[turn] = scene(turn)
+    def __init__(self, scene: Scene) -> None:
+        self._scene = scene
+        self.last: dict[int, Pixels] = {}
+
+    def __call__(self, turn: int) -> Pixels:
+        if (rgb := self.last.get(turn)) is None:
+            self.last.clear()
+            rgb = self.last[turn] = self._scene(turn)
         return rgb
-
-    return remembered
 
 
 def photos_in_turn(folder: Path) -> Callable[[int], Pixels]:

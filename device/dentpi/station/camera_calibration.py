@@ -15,7 +15,7 @@ from dentpi.hardware.camera import Frame
 from dentpi.station.probe import CalibrationError
 from dentpi.teeth.colour import to_linear
 from dentpi.teeth.mouth import Pixels
-from dentpi.teeth.reading import resized
+from dentpi.teeth.resampling import resized
 
 # Engineering choices, not yet tried on a real camera.
 TILE_LEVEL = 0.75  # of full scale, in linear light: a tooth is darker than the tile, a glint brighter

@@ -4,8 +4,8 @@ import ctypes
 import platform
 
 _M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD, _M_ARENA_MAX = -1, -3, -8  # from malloc.h
-# One heap, and pictures outside it. Its free top is kept for the next photo, which saves page faults.
-_OPTIONS = {_M_ARENA_MAX: 1, _M_MMAP_THRESHOLD: 3_000_000, _M_TRIM_THRESHOLD: 16_000_000}
+# One heap, and whole pictures outside it. Its free top is kept for the next photo, which saves page faults.
+_OPTIONS = {_M_ARENA_MAX: 1, _M_MMAP_THRESHOLD: 8_000_000, _M_TRIM_THRESHOLD: 64_000_000}
 _GLIBC = ctypes.CDLL(None) if platform.libc_ver()[0] == "glibc" else None
 
 

@@ -24,7 +24,8 @@ from dentpi.station.exams import Measured
 from dentpi.station.memory import give_back_free_memory
 from dentpi.station.turn import Turn
 from dentpi.teeth.mouth import Pixels
-from dentpi.teeth.reading import read_photo, resized
+from dentpi.teeth.reading import read_photo
+from dentpi.teeth.resampling import resized
 
 SIMULATED = "Taken by a simulated camera"  # a caveat is printed on the overlay, which may travel alone
 UNCALIBRATED = "The camera was not calibrated on the white tile: exposure and colour were automatic."
@@ -55,7 +56,7 @@ class Photos:
         self._camera, self._settings, self._folder, self._simulated = camera, settings, folder, simulated
         self._deadline_s = 6 * settings.deadline_s  # a preview ahead of it, the lock, focusing, and frames
         self._turn = Turn("camera")
-        self._left_lit = False
+        self._left_lit = self._is_previewing = False
         self._stored, self._drifted = CameraCalibration.load(folder), False
 
     @property
@@ -80,6 +81,9 @@ class Photos:
         )
 
     def preview(self) -> Pixels:
+        if not self._is_previewing:
+            self._make_room()
+            self._is_previewing = True
         frame = self._camera.call(
             lambda device: shots.preview(device, self._calibration(device)), self._deadline_s
         )
@@ -123,7 +127,7 @@ class Photos:
             return shots.in_violet_light(device, self._settings, calibration), None
 
         with self._turn.taken():
-            give_back_free_memory()  # whole frames are too large to reuse it
+            self._make_room()
             shot, calibration = self._camera.call(shoot, self._deadline_s)
             caveats = [SIMULATED] * self._simulated
             if calibration and shot.unlit:
@@ -146,8 +150,14 @@ class Photos:
             )
 
     def read(self, photo: bytes, light: Light, dentition: Dentition | None) -> Measured:
+        self._make_room()
         analysis = self.analyser.analyse(photo, name="The upload", light=light, dentition=dentition)
         return _measured(analysis, (), camera="upload", exposure={})
+
+    def _make_room(self) -> None:
+        """A whole frame is too large to reuse what the last analysis freed."""
+        self._is_previewing = False
+        give_back_free_memory()
 
     def _calibration(self, device: LitCamera) -> CameraCalibration | None:
         stored = self._stored

@@ -4,8 +4,8 @@ import gettext
 from functools import cache
 from pathlib import Path
 
+from dentpi.files import sha256
 from dentpi.findings.exam import Consent
-from dentpi.records.exam_folder import sha256
 
 LOCALE = Path(__file__).parent / "locale"
 LANGUAGES = ("en", *sorted(path.parts[-3] for path in LOCALE.glob("*/LC_MESSAGES/kiosk.mo")))

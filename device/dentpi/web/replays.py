@@ -10,7 +10,7 @@ from typing import Annotated, Any, TypeVar
 
 from fastapi import Depends, Request
 
-from dentpi.records.exam_folder import sha256
+from dentpi.files import sha256
 from dentpi.station.errors import ReusedKeyError
 
 REMEMBERED = 256  # exams and captures also keep their keys on disk, for good

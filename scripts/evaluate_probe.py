@@ -1,8 +1,7 @@
-"""The probe on the simulated bench: agreement with 100 scans, time to a stored result, and day-one rises."""
+"""The probe on the simulated bench: agreement with 100 scans, the scans that it takes, and day-one rises."""
 
 import argparse
 import tempfile
-import time
 from collections import Counter
 from contextlib import ExitStack
 from dataclasses import replace
@@ -10,7 +9,6 @@ from pathlib import Path
 
 import numpy as np
 
-from dentpi.files import write_durably
 from dentpi.sim.bench import GAIN_SPREAD, Bench
 from dentpi.sim.hr4000 import WAVELENGTH_NM
 from dentpi.sim.optics import draw_enamel
@@ -22,14 +20,14 @@ TOUCH_AFTER_S = 0.15  # the tip arrives when the shutter is open, so its settlin
 NEAR = 0.002  # a near spot's true margin to the caries verdict is within this
 
 
-def start(stack, seed, *, real_time=False, **settings):
-    bench, settings = Bench(seed, real_time=real_time), ProbeSettings(calibration_minutes=1e4, **settings)
+def start(stack, seed, **settings):
+    bench, settings = Bench(seed, real_time=False), ProbeSettings(calibration_minutes=1e4, **settings)
     folder = Path(stack.enter_context(tempfile.TemporaryDirectory()))
     probe = Probe(settings, bench.open_devices(settings), folder)
     probe.start()
     stack.callback(probe.close)
     bench.make_ready(probe)
-    return bench, probe, folder
+    return bench, probe
 
 
 def spots(seed, count):
@@ -48,12 +46,10 @@ def spots(seed, count):
         yield enamel, gain
 
 
-def timed_reading(bench, probe, folder, enamel, gain):
+def timed_reading(bench, probe, enamel, gain):
     touched_s = bench.clock.now() + TOUCH_AFTER_S
     bench.touch(enamel, gain=gain, after_s=TOUCH_AFTER_S)
     reading = probe.read()
-    write_durably(folder / "reading.npz", reading.raw)
-    write_durably(folder / "reading.json", reading.finding.model_dump_json().encode())
     return reading.finding, bench.clock.now() - touched_s
 
 
@@ -66,7 +62,7 @@ def agreement(stack, seed, count):
     settled, fixed = start(stack, seed), start(stack, seed, fixed_scans=100)
     pairs = []
     for index, spot in enumerate(spots(seed, count)):
-        for bench, _, _ in (settled, fixed):
+        for bench, _ in (settled, fixed):
             bench.world.reseed(1000 * seed + index)
             bench.clock.sleep(100 + 10 * index - bench.clock.now())
         pairs.append([timed_reading(*station, *spot) for station in (settled, fixed)])
@@ -79,16 +75,8 @@ def agreement(stack, seed, count):
     show("  exposure and shutter alone, 100 scans", [seconds for _, (_, seconds) in pairs])
 
 
-def wall_time(stack, seed, count):
-    station, cpu_s = start(stack, seed, real_time=True), time.process_time()
-    results = [timed_reading(*station, *spot) for spot in spots(seed, count)]
-    show(f"{count} spots in real time, contact to stored", [seconds for _, seconds in results])
-    per_scan_ms = 1000 * (time.process_time() - cpu_s) / sum(finding.scans for finding, _ in results)
-    print(f"  {per_scan_ms:.1f} ms of processor time for each averaged scan, the emulator included")
-
-
 def day_one(stack, seed, patients):
-    bench, probe, _ = start(stack, seed, simulator_rules=False)
+    bench, probe = start(stack, seed, simulator_rules=False)
     shown = Counter()
     for patient in map(str, range(patients)):
         for tooth in (11, 21, 31):
@@ -108,9 +96,7 @@ if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--seed", type=int, default=77)
     parser.add_argument("--spots", type=int, default=1000)
-    parser.add_argument("--timed-spots", type=int, default=100)
     arguments = parser.parse_args()
     with ExitStack() as stack:
         agreement(stack, arguments.seed, arguments.spots)
         day_one(stack, arguments.seed, arguments.spots // 5)
-        wall_time(stack, arguments.seed, arguments.timed_spots)
