@@ -39,7 +39,7 @@ class Method:
         values, features = self._candidates(samples)
         rules = search(
             values,
-            lambda row: Feature(**features[row]),
+            features,
             samples.carious,
             1 if self.infrared_limit else self.max_rules,
             balanced=self.balanced,

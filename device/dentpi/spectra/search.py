@@ -1,13 +1,14 @@
 """The paper's greedy search, with each feature sorted once and its thresholds scored by a running sum."""
 
-from collections.abc import Callable
+from collections.abc import Mapping, Sequence
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from dentpi.errors import InputError
 from dentpi.spectra.processing import Floats
-from dentpi.spectra.rules import Feature, Flags, Rule, RuleSet, Side, as_spectra
+from dentpi.spectra.rules import Flags, Rule, RuleSet, Side, as_spectra
 
 OPTIONS, MAX_RULES = 15, 5  # the paper's
 BLOCK_VALUES = 50_000  # features are scored in blocks that stay in the processor's cache
@@ -44,7 +45,7 @@ def fit_rules(
     return RuleSet(
         caries=search(
             values,
-            lambda index: Feature(wavelength_nm=wavelength_nm[columns[index]]),
+            [{"wavelength_nm": nm} for nm in wavelength_nm[columns].tolist()],
             labels > 0,
             max_rules,
             balanced=balanced,
@@ -68,14 +69,17 @@ def option_indices(wavelength_nm: Floats, options: int | None) -> NDArray[np.int
 
 def search(
     values: Floats,
-    feature_at: Callable[[int], Feature],
+    features: Sequence[Mapping[str, Any]],
     carious: Flags,
     max_rules: int,
     *,
     balanced: bool,
     upper_only: bool = False,
 ) -> tuple[Rule, ...]:
-    """`values` has a row for each feature. The first of equals wins: by row, threshold, then side."""
+    """`values` has a row for each feature, given by its fields.
+
+    The first of equals wins: by row, threshold, then side.
+    """
     if len(carious) < 2 or max_rules < 1:
         raise InputError("The search needs at least two spectra and room for one rule")
     # What flagging a sample adds to the score, in whole numbers so that ties are exact.
@@ -91,7 +95,7 @@ def search(
         )
         if rules and gain <= 0:
             break
-        rules.append(Rule(**vars(feature_at(row)), side=side, threshold=threshold))
+        rules.append(Rule(**features[row], side=side, threshold=threshold))
         worth[values[row] > threshold if side == "above" else values[row] < threshold] = 0
     return tuple(rules)
 
@@ -100,12 +104,12 @@ class _SortedBlock:
     def __init__(self, values: Floats, first_row: int) -> None:
         self._first_row = first_row
         self._order = values.argsort(axis=1)
-        ordered = values[np.arange(len(values))[:, None], self._order]
+        ordered = np.sort(values, axis=1)
         self._thresholds = (ordered[:, :-1] + ordered[:, 1:]) / 2
         # A midpoint of equal values lies on them: count the samples up to it, and strictly below it.
         on_a_value = (self._thresholds == ordered[:, :-1]) | (self._thresholds == ordered[:, 1:])
         self._tied = on_a_value.any(axis=1).nonzero()[0]
-        pairs = [(ordered[row], self._thresholds[row]) for row in self._tied]
+        pairs = [(ordered[row], self._thresholds[row]) for row in self._tied.tolist()]
         self._up_to = np.array([row.searchsorted(cuts, "right") for row, cuts in pairs])
         self._below = np.array([row.searchsorted(cuts, "left") for row, cuts in pairs])
 
