@@ -116,13 +116,13 @@ class Uploader:
         ]
         queue = deque(sorted(due, key=self._failures.__getitem__))
         while queue and self._client and not self._stopping:
-            self._report_due_s = 0.0
             with suppress(DentpiError):  # they then go singly, which finds the cause
                 self._send_in_batches(self._client, queue)
             if queue and not self._stopping:
                 self._failures[exam_id := queue.popleft()] += 1
                 self._send(self._client, exam_id)
                 del self._failures[exam_id]
+            self._report_due_s = 0.0
 
     def _send_in_batches(self, client: HubClient, queue: deque[UUID]) -> None:
         """From the head of the queue, up to the first exam that must go singly."""

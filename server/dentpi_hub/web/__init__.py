@@ -2,8 +2,9 @@
 
 import json
 import logging
-from collections.abc import Awaitable, Callable
+from collections.abc import Callable
 from functools import partial
+from typing import Any
 
 from fastapi import FastAPI, Request, Response
 from fastapi.exceptions import RequestValidationError
@@ -60,13 +61,13 @@ def hub_app(hub: Hub, settings: WebSettings) -> FastAPI:
 
 
 async def _as_a_page(
-    handler: Callable[[Request, Exception], Awaitable[Response]],
+    handler: Callable[[Request, Exception], Any],
     templates: Jinja2Templates,
     request: Request,
     error: Exception,
 ) -> Response:
     """For someone who followed a link, such as the audit log's to an erased exam."""
-    answer = await handler(request, error)
+    answer: Response = await handler(request, error)
     if answer.status_code < 400 or "text/html" not in request.headers.get("accept", ""):
         return answer
     return templates.TemplateResponse(
