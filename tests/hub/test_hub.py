@@ -7,7 +7,6 @@ from alembic.autogenerate import compare_metadata
 from alembic.migration import MigrationContext
 
 from dentpi.errors import DentpiError, InputError
-from dentpi.sync import batch
 from dentpi.sync.uploader import Uploader
 from dentpi_hub.hub import open_hub
 from dentpi_hub.intake import MAX_FILE_BYTES
@@ -71,7 +70,8 @@ def test_a_batch_is_taken_only_if_every_file_in_it_is_right(hub, store):
     content = store.file(exam.id, exam.files["001-raw.npz"])
 
     def body(name, content):
-        return b"".join(batch.pieces([(exam.id, "exam.json", manifest), (exam.id, name, content)]))
+        files = {"exam.json": manifest, name: content}
+        return b"".join(f"{exam.id.hex} {name} {len(files[name])}\n".encode() + files[name] for name in files)
 
     right = body("001-raw.npz", content)
     with client(hub, hub.station_token) as station:

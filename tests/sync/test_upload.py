@@ -13,7 +13,7 @@ from fastapi.responses import HTMLResponse, JSONResponse, RedirectResponse, Resp
 from dentpi.records.exam_folder import sha256
 from dentpi.records.layout import Layout
 from dentpi.records.store import ExamStore
-from dentpi.sync import client
+from dentpi.sync import batch, client
 from dentpi.sync.client import HubClient
 from dentpi.sync.uploader import Uploader
 from end_to_end.processes import eventually
@@ -71,7 +71,7 @@ def test_a_backlog_goes_in_batches_and_trouble_with_one_costs_no_exam(
     monkeypatch.setattr(client, "BATCH_S", 1e6)  # as on a fast link
     made = [sealed_exam(store, f"P{number}") for number in range(6)]
     if trouble == "lost reply":
-        hub.link.fault = lambda _: losing_the_reply(hub) if len(hub.link.paths) == 4 else None
+        hub.link.fault = lambda _: losing_the_reply(hub) if len(hub.link.paths) == 3 else None
     elif trouble == "erased":
         hub.erasures.erase("school", "P3", "test", even_if_unknown=True)
     elif trouble == "rotten":
@@ -81,8 +81,16 @@ def test_a_backlog_goes_in_batches_and_trouble_with_one_costs_no_exam(
     assert hub.ids() == [entry.id for entry in store.entries("sent")] == made
     assert all(map(hub.archive.is_sound, made))
     assert trouble != "erased" or not hub.storage.names(left)
-    assert hub.link.paths[3] == "/api/batch-1"
-    assert trouble or len(hub.link.paths) == 4
+    assert hub.link.paths[2] == "/api/batch-1"
+    assert trouble or len(hub.link.paths) == 3
+
+
+def test_an_exam_that_is_larger_than_a_batch_goes_in_several(store, hub, uploader, monkeypatch):
+    exam_id = sealed_exam(store, readings=30)
+    monkeypatch.setattr(client, "BATCH_S", 1e6)
+    monkeypatch.setattr(batch, "MAX_BATCH_BYTES", 2 * len(store.manifest(exam_id)[1]) + 20_000)
+    assert uploader.drain()
+    assert (hub.link.paths[1:], hub.archive.is_sound(exam_id)) == (["/api/batch-1"] * 3, True)
 
 
 def test_a_hub_that_takes_no_batches_gets_none(store, hub, uploader, monkeypatch):

@@ -1,38 +1,39 @@
 """Several files, of one exam or many, in one request: for each a line "ID NAME SIZE", and its bytes."""
 
 import re
-from collections.abc import Iterable, Iterator
-from concurrent.futures import Future, ThreadPoolExecutor
-from typing import TypeVar, cast
+from collections.abc import Callable, Iterable, Iterator
+from typing import NamedTuple, cast
 from uuid import UUID
 
 from dentpi.errors import InputError
 
 PATH = "batch-1"  # the number is the format's version
-MAX_BATCH_BYTES = 16_000_000  # half the hub's limit on a request, which leaves room for the lines
+MAX_BATCH_BYTES = 30_000_000  # within the hub's limit on a request
 MAX_BATCH_EXAMS = 100
 
-Item = TypeVar("Item")
-Part = tuple[UUID, str, bytes]
 _LINE = re.compile(rb"([0-9a-f]{32}) ([\w.-]{1,40}) ([0-9]{1,9})\n")
 
 
-def pieces(parts: Iterable[Part]) -> list[bytes]:
-    """To be sent one after another: joining them would copy every byte."""
-    return [
-        piece
-        for exam_id, name, content in parts
-        for piece in (f"{exam_id.hex} {name} {len(content)}\n".encode(), content)
-    ]
+class Part(NamedTuple):
+    exam_id: UUID
+    name: str
+    size: int
+    read: Callable[[], bytes]
+
+    @property
+    def line(self) -> bytes:
+        return f"{self.exam_id.hex} {self.name} {self.size}\n".encode()
 
 
-def read_ahead(batches: Iterator[list[Item]]) -> Iterator[list[Item]]:
-    """Reads the next from the disk while this one is on its way."""
-    with ThreadPoolExecutor(1) as reader:
-        coming: Future[list[Item]] = reader.submit(next, batches, [])
-        while ready := coming.result():
-            coming = reader.submit(next, batches, [])
-            yield ready
+def size_of(parts: Iterable[Part]) -> int:
+    return sum(len(part.line) + part.size for part in parts)
+
+
+def pieces(parts: Iterable[Part]) -> Iterator[bytes]:
+    """Each file is read as its turn comes, so a station holds only one in memory."""
+    for part in parts:
+        yield part.line
+        yield part.read()
 
 
 def files_in(body: bytes) -> dict[UUID, dict[str, bytes]]:

@@ -2,9 +2,11 @@
 
 import ssl
 import time
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
+from functools import partial
 from pathlib import Path
+from typing import NamedTuple
 from uuid import UUID
 
 import httpx
@@ -18,7 +20,7 @@ from dentpi.sync.keys import Message, NotAuthenticError, Token
 from dentpi.sync.protocol import Offer, Refusal, Reply, Report, Standing, Standings
 from dentpi.sync.settings import HubSettings
 
-Whole = tuple[Exam, dict[str, bytes]]  # with its manifest and files, by name
+Read = Callable[[StoredFile], bytes]
 BATCH_S = 1.0
 _REFUSALS = (409, 410, 413, 422)
 _NOT_A_HUB = "The answer did not come from a dentpi hub: check the address, or sign in to this Wi-Fi network"
@@ -30,6 +32,19 @@ class LinkError(DentpiError):
 
 class RefusedError(DentpiError):
     """The hub will not take this exam."""
+
+
+class Sealed(NamedTuple):
+    exam: Exam
+    manifest: bytes
+    read: Read
+
+    def parts(self) -> list[batch.Part]:
+        """The manifest comes first."""
+        return [batch.Part(self.exam.id, MANIFEST, len(self.manifest), lambda: self.manifest)] + [
+            batch.Part(self.exam.id, name, file.size, partial(self.read, file))
+            for name, file in self.exam.files.items()
+        ]
 
 
 class HubClient:
@@ -51,33 +66,25 @@ class HubClient:
         """As much as a cut may cost. On a slow link, and after any failure, files go one by one."""
         return min(batch.MAX_BATCH_BYTES, int(self._bytes_per_s * BATCH_S)) if self._takes_batches else 0
 
-    def deliver(self, exam: Exam, manifest: bytes, read: Callable[[StoredFile], bytes]) -> Receipt:
+    def deliver(self, exam: Exam, manifest: bytes, read: Read) -> Receipt:
         standing = self._offer(exam, manifest)
         if standing.missing:
-            missing = [file for name, file in exam.files.items() if name in standing.missing]
-            groups = (
-                [(exam.id, file.name, read(file)) for file in group] for group in self._grouped(missing)
-            )
-            for parts in batch.read_ahead(groups):
-                if len(parts) > 1:
-                    self._put_batch(parts)
-                else:
-                    [(_, name, content)] = parts
-                    self._put(f"api/exams/{exam.id}/files/{name}", content)
-            standing = self._offer(exam, manifest)
+            sealed, *files = Sealed(exam, manifest, read).parts()
+            missing = [part for part in files if part.name in standing.missing]
+            *earlier, last = self._grouped(missing, self.batch_bytes - 2 * sealed.size)
+            for group in earlier:
+                self._put_files(group)
+            if batch.size_of([sealed, *last]) <= self.batch_bytes:  # the hub need not read these again
+                [standing] = self._put_batch([sealed, *last], manifests=1)
+            else:
+                self._put_files(last)
+                standing = self._offer(exam, manifest)
         return _receipt(standing, exam, manifest)
 
-    def deliver_whole(self, exams: Sequence[Whole]) -> list[Receipt]:
+    def deliver_whole(self, exams: Sequence[Sealed]) -> list[Receipt]:
         """In one request."""
-        standings = self._put_batch(
-            (exam.id, name, content) for exam, files in exams for name, content in files.items()
-        )
-        if len(standings) != len(exams):
-            raise LinkError(_NOT_A_HUB)
-        return [
-            _receipt(standing, exam, files[MANIFEST])
-            for standing, (exam, files) in zip(standings, exams, strict=True)
-        ]
+        standings = self._put_batch([part for each in exams for part in each.parts()], manifests=len(exams))
+        return [_receipt(one, each.exam, each.manifest) for one, each in zip(standings, exams, strict=True)]
 
     def deliver_locked(self, exam_id: UUID, parcel: bytes) -> None:
         with suppress(ValidationError):
@@ -98,39 +105,50 @@ class HubClient:
     def close(self) -> None:
         self._http.close()
 
-    def _grouped(self, files: Iterable[StoredFile]) -> Iterator[list[StoredFile]]:
-        group, size = list[StoredFile](), 0
-        for file in files:
-            if group and size + file.size >= self.batch_bytes:
-                yield group
-                group, size = [], 0
-            group.append(file)
-            size += file.size
-        yield group
+    @staticmethod
+    def _grouped(parts: Sequence[batch.Part], room: int) -> list[list[batch.Part]]:
+        """Filled from the end, so that the last is the largest."""
+        groups, size = [list[batch.Part]()], 0
+        for part in reversed(parts):
+            if groups[0] and size + part.size > room:
+                groups.insert(0, [])
+                size = 0
+            groups[0].insert(0, part)
+            size += part.size
+        return groups
 
     def _offer(self, exam: Exam, manifest: bytes) -> Standing:
         standing = _parsed(Standing, self._put(f"api/exams/{exam.id}", manifest))
         self._takes_batches = standing.takes_batches
         return standing
 
-    def _put_batch(self, parts: Iterable[batch.Part]) -> tuple[Standing, ...]:
-        return _parsed(Standings, self._put(f"api/{batch.PATH}", *batch.pieces(parts))).exams
+    def _put_files(self, parts: Sequence[batch.Part]) -> None:
+        if len(parts) == 1:
+            self._put(f"api/exams/{parts[0].exam_id}/files/{parts[0].name}", parts[0].read())
+        elif parts:
+            self._put_batch(parts, manifests=0)
 
-    def _put(self, path: str, *pieces: bytes) -> bytes:
-        size, began_s = sum(map(len, pieces)), time.monotonic()
-        try:
-            answer = self._request("PUT", path, pieces)
-        except LinkError:
-            self._bytes_per_s = 0.0
-            raise
+    def _put_batch(self, parts: Sequence[batch.Part], *, manifests: int) -> tuple[Standing, ...]:
+        answer = self._timed_put(f"api/{batch.PATH}", batch.pieces(parts), batch.size_of(parts))
+        if len(standings := _parsed(Standings, answer).exams) != manifests:
+            raise LinkError(_NOT_A_HUB)
+        return standings
+
+    def _put(self, path: str, content: bytes) -> bytes:
+        return self._timed_put(path, [content], len(content))
+
+    def _timed_put(self, path: str, pieces: Iterable[bytes], size: int) -> bytes:
+        began_s, known = time.monotonic(), self._bytes_per_s
+        self._bytes_per_s = 0.0  # and so it stays if this fails
+        answer = self._request("PUT", path, pieces, size)
         taken_s = time.monotonic() - began_s
         # A short request's time is mostly waiting, so it can only show that the link is faster.
-        self._bytes_per_s = max(size / taken_s, self._bytes_per_s if taken_s < BATCH_S else 0.0)
+        self._bytes_per_s = max(size / taken_s, known if taken_s < BATCH_S else 0.0)
         return answer
 
-    def _request(self, method: str, path: str, pieces: Sequence[bytes] = ()) -> bytes:
+    def _request(self, method: str, path: str, pieces: Iterable[bytes] = (), size: int = 0) -> bytes:
         token = Token.read(self._token_file).text  # each time, so that a new token needs no restart
-        headers = {"Authorization": f"Bearer {token}", "Content-Length": str(sum(map(len, pieces)))}
+        headers = {"Authorization": f"Bearer {token}", "Content-Length": str(size)}
         try:
             answer = self._http.request(method, path, content=pieces, headers=headers)
         except httpx.HTTPError as error:

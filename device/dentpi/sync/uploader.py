@@ -5,20 +5,20 @@ import random
 import threading
 import time
 from collections import Counter, deque
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from functools import partial
+from itertools import islice
 from pathlib import Path
 from uuid import UUID
 
 from dentpi.errors import DentpiError, InputError
 from dentpi.findings.base import Record
-from dentpi.findings.exam import MANIFEST
 from dentpi.records.exam_folder import DamageError
 from dentpi.records.store import ExamStore, UnknownExamError
-from dentpi.sync.batch import MAX_BATCH_EXAMS, read_ahead
-from dentpi.sync.client import HubClient, RefusedError, Whole
+from dentpi.sync.batch import MAX_BATCH_EXAMS, size_of
+from dentpi.sync.client import HubClient, RefusedError, Sealed
 from dentpi.sync.courier import CLONED, Courier
 from dentpi.sync.hooks import Hooks
 from dentpi.sync.keys import Token
@@ -54,6 +54,7 @@ class Uploader:
         self._failures: Counter[UUID] = Counter()
         self._refused: dict[UUID, tuple[str, float]] = {}  # why, and when on the monotonic clock
         self._report_due_s = self._compare_due_s = 0.0
+        self._last_read: Sealed | None = None
         self._stopping = False
         self._thread = threading.Thread(target=self._run, name="sync", daemon=True)
 
@@ -89,7 +90,7 @@ class Uploader:
     def drain(self) -> bool:
         """One round. A step that fails stops no other, and the first failure is the one shown."""
         steps: tuple[Callable[[], None], ...] = (self._send_all, self._report, self._tidy)
-        problems = []
+        problems, self._last_read = [], None  # it may have been erased since
         for step in steps:
             try:
                 step()
@@ -127,15 +128,12 @@ class Uploader:
     def _send_in_batches(self, client: HubClient, queue: deque[UUID]) -> None:
         """From the head of the queue, up to the first exam that must go singly."""
         keeping = []
-        with ThreadPoolExecutor(RECEIPT_WRITERS) as writers:
-            for whole in read_ahead(self._batches(client, queue.copy())):
-                if self._stopping:
-                    break
-                ids = [exam.id for exam, _ in whole]
+        with ThreadPoolExecutor(RECEIPT_WRITERS) as writers:  # while the next batch is on its way
+            while not self._stopping and (exams := list(self._fitting(queue, client.batch_bytes))):
+                ids = [each.exam.id for each in exams]
                 self._failures.update(ids)
-                keeping += [
-                    writers.submit(self._store.keep_receipt, one) for one in client.deliver_whole(whole)
-                ]
+                receipts = client.deliver_whole(exams)
+                keeping += [writers.submit(self._store.keep_receipt, receipt) for receipt in receipts]
                 for _ in ids:
                     del self._failures[queue.popleft()]
                 if self._courier:
@@ -143,31 +141,29 @@ class Uploader:
         for kept in keeping:
             kept.result()
 
-    def _batches(self, client: HubClient, queue: deque[UUID]) -> Iterator[list[Whole]]:
-        while whole := list(self._fitting(queue, client.batch_bytes)):
-            yield whole
-
-    def _fitting(self, queue: deque[UUID], room: int) -> Iterator[Whole]:
-        """Takes exams until one is too large, has had trouble, or cannot be read."""
+    def _fitting(self, queue: Iterable[UUID], room: int) -> Iterator[Sealed]:
+        """Until one is too large, has had trouble, or cannot be read."""
         with suppress(UnknownExamError, DamageError):
-            for _ in range(min(len(queue), MAX_BATCH_EXAMS) if room else 0):
-                if (exam_id := queue[0]) in self._failures or exam_id in self._refused:
+            for exam_id in islice(queue, MAX_BATCH_EXAMS if room else 0):
+                if exam_id in self._failures or exam_id in self._refused:
                     return
-                exam, manifest = self._store.manifest(exam_id)
-                files = exam.files
-                if (room := room - len(manifest) - sum(file.size for file in files.values())) < 0:
+                sealed = self._sealed(exam_id)
+                if (room := room - size_of(sealed.parts())) < 0:
                     return
-                contents = {name: self._store.file(exam_id, file) for name, file in files.items()}
-                queue.popleft()
-                yield exam, {MANIFEST: manifest} | contents
+                yield sealed
+
+    def _sealed(self, exam_id: UUID) -> Sealed:
+        """An exam that did not fit into a batch is asked for again at once."""
+        if self._last_read is None or self._last_read.exam.id != exam_id:
+            self._last_read = Sealed(*self._store.manifest(exam_id), partial(self._store.file, exam_id))
+        return self._last_read
 
     def _send(self, client: HubClient, exam_id: UUID) -> bool:
         try:
             if self._courier and (parcel := self._courier.holdings.locked(exam_id)):
                 client.deliver_locked(exam_id, parcel)
             else:
-                exam, manifest = self._store.manifest(exam_id)
-                self._store.keep_receipt(client.deliver(exam, manifest, partial(self._store.file, exam_id)))
+                self._store.keep_receipt(client.deliver(*self._sealed(exam_id)))
         except UnknownExamError:  # erased on the station meanwhile
             return False
         except DamageError as error:
