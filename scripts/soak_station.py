@@ -261,10 +261,12 @@ def soak(run: Soak, exams: int, figures: dict[str, object]) -> None:
     samples = [run.usage() for _ in run.run_until(round(ONE_PROCESS_SHARE * exams))]
     fifth = len(samples) // 5  # the first one warms up
     figures["in one process"] = f"{run.counts['exams']} exams, by fifths"
+    grown = []
     for name, most in MOST_GROWTH.items():
         parts = (samples[fifth * part : fifth * (part + 1)] for part in range(5))
         figures[name] = medians = [round(statistics.median(each[name] for each in part)) for part in parts]
-        require(medians[4] - medians[1] <= most, f"{name} grew")
+        grown += [name] * (medians[4] - medians[1] > most)
+    require(not grown, f"these grew: {grown}")
     blows = [*(partial(run.hang, device) for device in DEVICES), partial(run.fill_disk, restart=True)]
     blows += [run.kill] * 8
     run.random.shuffle(blows)

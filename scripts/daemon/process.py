@@ -1,6 +1,7 @@
 """Starts a station as systemd does, and talks to it through HTTP."""
 
 import os
+import select
 import socket
 import subprocess
 import sys
@@ -41,7 +42,6 @@ class Daemon:
             address = stack.enter_context(tempfile.TemporaryDirectory()) + "/notify"
             notices = stack.enter_context(socket.socket(socket.AF_UNIX, socket.SOCK_DGRAM))
             notices.bind(address)
-            notices.settimeout(READY_WITHIN_S)
             more = {"NOTIFY_SOCKET": address, "PYTHONPYCACHEPREFIX": BYTECODE.name}
             start_s = time.perf_counter()
             self.process = psutil.Popen(
@@ -53,6 +53,9 @@ class Daemon:
             )
             stack.enter_context(self.process)
             stack.callback(lambda: self.is_running and self.process.kill())
+            while not select.select([notices], [], [], 1)[0]:
+                if not self.is_running or time.perf_counter() - start_s > READY_WITHIN_S:
+                    raise StartError("The station never said that it was ready")
             if not (notice := notices.recv(4096).decode()).startswith("READY=1"):
                 raise StartError(notice)
             self.start_s, self.start_cpu_s = time.perf_counter() - start_s, self.cpu_s()
