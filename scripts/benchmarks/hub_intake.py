@@ -1,6 +1,6 @@
 """A backlog of exams through the real uploader into `dentpi hub serve`, beside Orthanc storing the same.
 
-Orthanc cannot bind to loopback alone, so this runs in a network namespace that has nothing else.
+Orthanc cannot bind to loopback alone, so this runs in a network namespace that has nothing else, as root.
 """
 
 import io
@@ -120,12 +120,12 @@ def measure(folder: Path) -> Iterator[Row]:
 
 
 def rows() -> Iterator[Row]:
-    command = ["unshare", "--net", sys.executable, "-m", "benchmarks.hub_intake"]
+    command = ["unshare", "--net", sys.executable, "-c", f"import {__name__}; {__name__}.in_the_namespace()"]
     lines = subprocess.check_output(command, cwd=Path(__file__).parents[1], text=True).splitlines()
     return (Row(**json.loads(line)) for line in lines)
 
 
-if __name__ == "__main__":
+def in_the_namespace() -> None:
     subprocess.run(["ip", "link", "set", "lo", "up"], check=True)
     with tempfile.TemporaryDirectory() as scratch:
         for row in measure(Path(scratch)):
