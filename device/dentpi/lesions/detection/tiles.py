@@ -41,7 +41,8 @@ def cut_tile(mouth: Mouth, tooth: Tooth, tile_px: int = TILE_PX, tooth_px: int =
     beyond = (max(y - top, 0), max(bottom + y - rows, 0), max(x - left, 0), max(right + x - columns, 0))
     pixels = cv2.copyMakeBorder(pixels, *beyond, cv2.BORDER_CONSTANT)
     # Halving a picture of twice the size is as smooth as INTER_AREA alone, and several times faster.
-    doubled = cv2.resize(pixels, (2 * tile_px, 2 * tile_px))
+    # The exact kind rounds alike on arm64 and x86; one level can change a faint spot by a third.
+    doubled = cv2.resize(pixels, (2 * tile_px, 2 * tile_px), interpolation=cv2.INTER_LINEAR_EXACT)
     pixels = cv2.resize(doubled, (tile_px, tile_px), interpolation=cv2.INTER_AREA)
     window = np.s_[top:bottom, left:right]
     upright = np.asarray(pixels if tooth.upper else pixels[::-1], np.uint8)
