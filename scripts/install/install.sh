@@ -161,7 +161,11 @@ activate() {
         install -D -m 644 -t "$root/etc/polkit-1/rules.d" "$files/50-dentpi-power.rules"
     fi
     mkdir -p "$root/usr/local/bin"
-    printf '#!/bin/sh\nLG_WD="$HOME" GPIOZERO_PIN_FACTORY=lgpio exec "%s" "$@"\n' "$home/current/bin/dentpi" >"$scratch/dentpi"
+    cat >"$scratch/dentpi" <<WRAPPER
+#!/bin/sh
+[ "\$(id -un)" != dentpi ] || export DENTPI_CONFIG="$root/etc/dentpi/station.toml"
+LG_WD="\$HOME" GPIOZERO_PIN_FACTORY=lgpio exec "$home/current/bin/dentpi" "\$@"
+WRAPPER
     install -m 755 "$scratch/dentpi" "$root/usr/local/bin/dentpi"
     point current "$1"
     for unit in "${units[@]}"; do

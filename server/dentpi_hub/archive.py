@@ -8,8 +8,9 @@ from uuid import UUID
 
 from sqlalchemy import Engine, Select, select, true
 
+from dentpi.files import sha256
 from dentpi.findings.exam import MANIFEST, Exam, ExamSummary, StoredFile
-from dentpi.records.exam_folder import DamageError, sha256
+from dentpi.records.exam_folder import DamageError
 from dentpi.records.source import HeldExam, Selection
 from dentpi.records.store import UnknownExamError
 from dentpi_hub import withholding

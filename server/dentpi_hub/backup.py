@@ -11,9 +11,9 @@ from uuid import UUID, uuid4
 from sqlalchemy import Connection, Engine, insert, select, update
 
 from dentpi.errors import DentpiError, InputError
-from dentpi.files import sync_folder, write_durably
+from dentpi.files import sha256, sync_folder, write_durably
 from dentpi.findings.exam import MANIFEST
-from dentpi.records.exam_folder import DamageError, sha256
+from dentpi.records.exam_folder import DamageError
 from dentpi.records.lock import make_private_folder
 from dentpi.records.store import UnknownExamError
 from dentpi.sync.keys import HubKey

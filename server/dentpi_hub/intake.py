@@ -11,9 +11,9 @@ from pydantic import ValidationError
 from sqlalchemy import Connection, Engine, func, select
 
 from dentpi.errors import DentpiError, InputError
+from dentpi.files import sha256
 from dentpi.findings.exam import FORMAT_VERSION, MANIFEST, Exam, FormatVersion, Receipt
 from dentpi.findings.outcome import Outcome, is_sealed_void
-from dentpi.records.exam_folder import sha256
 from dentpi.sync.batch import MAX_BATCH_EXAMS
 from dentpi.sync.keys import HubKey
 from dentpi.sync.parcels import MAX_EXAM_BYTES

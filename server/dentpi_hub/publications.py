@@ -7,9 +7,9 @@ from pydantic import Json
 from sqlalchemy import Engine, delete, func, insert, select, update
 
 from dentpi.errors import InputError
+from dentpi.files import sha256
 from dentpi.findings.base import Record
 from dentpi.inference.bundle import MANIFEST, Bundle
-from dentpi.records.exam_folder import sha256
 from dentpi.spectra.rule_files import read_rules
 from dentpi.spectra.scores import refusal
 from dentpi.sync.models import RULES_FILE

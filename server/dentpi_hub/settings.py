@@ -1,12 +1,13 @@
 """hub.toml, in the hub's data folder. Without it the hub keeps SQLite and a folder there."""
 
-import tomllib
 from pathlib import Path
 from typing import Literal
 
 from pydantic import Field, HttpUrl, SecretStr, ValidationError, field_validator
 
 from dentpi.errors import InputError
+from dentpi.files import read_limited
+from dentpi.files.settings import MOST_BYTES, explain, parse_toml
 from dentpi.findings.base import Settings
 from dentpi.webcore.serving import is_loopback
 
@@ -39,11 +40,9 @@ class HubConfig(Settings):
 
 def read_config(data_dir: Path) -> HubConfig:
     path = data_dir / FILE_NAME
+    if not path.exists():
+        return HubConfig()
     try:
-        return HubConfig.model_validate(tomllib.loads(path.read_text("utf-8-sig")) if path.exists() else {})
-    except (UnicodeDecodeError, tomllib.TOMLDecodeError) as error:
-        raise InputError(f"{path} is not UTF-8 TOML ({error}): docs/hub.md has an example") from None
+        return HubConfig.model_validate(parse_toml(read_limited(path, MOST_BYTES), str(path)))
     except ValidationError as error:
-        first = min(error.errors(), key=lambda problem: problem["type"] != "extra_forbidden")
-        key, cause = ".".join(map(str, first["loc"])), first["msg"].removeprefix("Value error, ")
-        raise InputError(f"{path}: {key}: {cause}: docs/hub.md has an example") from None
+        raise InputError(f"{path}: {explain(error, HubConfig, 'docs/hub.md')[1]}") from None

@@ -7,8 +7,8 @@ from pydantic import Json
 from sqlalchemy import ColumnElement, Engine, insert, or_, select, update
 
 from dentpi.errors import DentpiError, InputError
+from dentpi.files import sha256
 from dentpi.findings.base import Record
-from dentpi.records.exam_folder import sha256
 from dentpi.sync.keys import HubKey, Token
 from dentpi.sync.protocol import Report
 from dentpi_hub import audit

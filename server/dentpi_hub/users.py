@@ -6,8 +6,8 @@ from typing import Literal, get_args
 from sqlalchemy import Engine, delete, insert, select, update
 
 from dentpi.errors import InputError
+from dentpi.files import sha256
 from dentpi.findings.base import Record
-from dentpi.records.exam_folder import sha256
 from dentpi_hub import audit
 from dentpi_hub.names import checked
 from dentpi_hub.tables import users

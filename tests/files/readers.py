@@ -35,16 +35,16 @@ def unzipped(content):
         return {name: archive.read(name) for name in archive.namelist()}
 
 
-def procspec():
+def procspec(grid=GRID):
     def array(tag, values):
         return f"<{tag}>{''.join(f'<double>{value:g}</double>' for value in values)}</{tag}>"
 
     def frame(tag, counts):
         facts = "<integrationTime>20000</integrationTime><saturated>false</saturated>"
-        return f"<{tag}>{array('pixelValues', counts)}{array('channelWavelengths', GRID)}{facts}</{tag}>"
+        return f"<{tag}>{array('pixelValues', counts)}{array('channelWavelengths', grid)}{facts}</{tag}>"
 
-    references = frame("darkSpectrum", GRID / 10) + frame("referenceSpectrum", GRID * 3)
-    return zipped({"ps_1.xml": f"<a><sourceSpectra>{frame('b', GRID)}</sourceSpectra>{references}</a>"})
+    references = frame("darkSpectrum", grid / 10) + frame("referenceSpectrum", grid * 3)
+    return zipped({"ps_1.xml": f"<a><sourceSpectra>{frame('b', grid)}</sourceSpectra>{references}</a>"})
 
 
 def stored_reading():

@@ -84,7 +84,7 @@ def test_a_flood_is_slowed_and_wrong_tokens_lock_nobody_out(tmp_path):
     [
         ("databse = 'x'", "databse"),
         ("database = 'mysql://x'", "postgresql://"),
-        ("database = “x”", "not UTF-8 TOML"),
+        ("database = “x”", "not valid TOML"),
         ("[s3]\nendpoint = 'https://127.0.0.1'\nbucket = 'b'", "access_key"),
     ],
 )

@@ -7,6 +7,7 @@ from PIL import ExifTags, Image
 
 from dentpi import analyse_photo, shipped
 from dentpi.errors import InputError
+from dentpi.gums.cascade import UNCERTAIN_WITHIN
 from dentpi.photo import PhotoAnalyser, PhotoSettings
 from dentpi.teeth.colour import to_linear, to_srgb
 from dentpi.teeth.reading import read_photo
@@ -43,8 +44,10 @@ def test_a_photo_gives_the_same_result_however_it_is_saved(tmp_path):
     plain = analyse_photo(drawn())
     for path in tmp_path.iterdir():
         finding = analyse_photo(path)
-        assert grades(finding) == grades(plain), path
-        assert path.stem == "lossy" or finding.teeth == plain.teeth
+        if path.stem == "lossy":  # other pixels, so a grade that is marked uncertain can tip
+            assert scores(finding) == pytest.approx(scores(plain), abs=UNCERTAIN_WITHIN), path
+        else:
+            assert finding.teeth == plain.teeth, path
 
 
 def test_ordinary_unseen_photos_get_eight_graded_incisors(data):

@@ -23,9 +23,7 @@ def save(path, reflectance, header=""):
     np.savetxt(path, np.column_stack([GRID, counts.clip(max=16_383)]), "%.3f", header=header, comments="")
 
 
-@pytest.fixture(scope="module")
-def spots(tmp_path_factory):
-    folder = tmp_path_factory.mktemp("spots")
+def write_spots(folder):
     save(folder / "dark.txt", 0.0)
     save(folder / "white.txt", 1.0)
     save(folder / "lesion.txt", Enamel(lesion=0.5).reflectance(GRID))
@@ -36,6 +34,11 @@ def spots(tmp_path_factory):
             save(folder / f"{patient}-{spot}.txt", enamel.reflectance(GRID))
             rows.append(f"{patient}-{spot}.txt,{label},{spot},P{patient}")
     (folder / "labels.csv").write_text("\n".join(rows))
+
+
+@pytest.fixture(scope="module")
+def spots(tmp_path_factory):
+    write_spots(folder := tmp_path_factory.mktemp("spots"))
     return folder
 
 

@@ -10,7 +10,7 @@ import pytest
 import trustme
 from fastapi.responses import HTMLResponse, JSONResponse, RedirectResponse, Response
 
-from dentpi.records.exam_folder import sha256
+from dentpi.files import sha256
 from dentpi.records.layout import Layout
 from dentpi.records.store import ExamStore
 from dentpi.sync import batch, client

@@ -23,7 +23,9 @@ Dark = Annotated[Path | None, typer.Option(help="The dark spectrum, for samples 
 White = Annotated[Path | None, typer.Option(help="The white tile's spectrum, for samples in counts.")]
 Unit = Annotated[UnitChoice | None, typer.Option(help="The unit of files that do not state one.")]
 
-ConfigFile = Annotated[Path | None, typer.Option("--config", help="The station's TOML configuration.")]
+ConfigFile = Annotated[
+    Path | None, typer.Option("--config", envvar="DENTPI_CONFIG", help="The station's TOML configuration.")
+]
 DataDir = Annotated[
     Path | None, typer.Option(help="The station's data folder. [default: ~/.local/share/dentpi]")
 ]

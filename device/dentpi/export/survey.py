@@ -106,9 +106,9 @@ def _refuse_shared_codes(people: Iterable[_Person]) -> None:
 
 
 def _key(code: str) -> str:
-    """Spreadsheets turn 007 into 7 or 7.0, and people change case. Codes that collide show as doubled."""
+    """Spreadsheets turn 007 into 7, 7.0 or 7,0, and people change case. Those that collide are doubled."""
     text = unicodedata.normalize("NFC", " ".join(code.split())).casefold()
-    number = text.removesuffix(".0")
+    number = text.removesuffix(".0").removesuffix(",0")
     return number.lstrip("0") or "0" if number.isdecimal() else text
 
 

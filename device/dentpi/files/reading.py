@@ -18,12 +18,13 @@ def sha256(content: bytes) -> str:
 def read_limited(path: Path, most_bytes: int) -> bytes:
     try:
         with path.open("rb") as file:
-            content = file.read(most_bytes + 1)
+            size = path.stat().st_size  # 0 for a pipe or a device
+            content = b"" if size > most_bytes else file.read((size or most_bytes) + 1)
     except (OSError, ValueError) as error:
         raise InputError(
             f"Cannot read {path} ({getattr(error, 'strerror', error)}): check the path"
         ) from None
-    if len(content) > most_bytes:
+    if max(size, len(content)) > most_bytes:
         raise InputError(f"{path} is over {most_bytes / 10**6:g} MB: is it the right file?")
     return content
 

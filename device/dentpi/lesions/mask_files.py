@@ -12,8 +12,7 @@ import numpy as np
 from PIL import Image, ImageOps, UnidentifiedImageError
 
 from dentpi.errors import InputError
-from dentpi.teeth.mouth import Mask, Pixels
-from dentpi.teeth.reading import MAX_PIXELS
+from dentpi.teeth.mouth import MAX_PIXELS, Mask, Pixels
 
 Shade = Literal["light", "dark"]
 

@@ -13,8 +13,8 @@ import httpx
 from pydantic import ValidationError
 
 from dentpi.errors import DentpiError, InputError
+from dentpi.files import sha256
 from dentpi.findings.exam import MANIFEST, Exam, Receipt, StoredFile
-from dentpi.records.exam_folder import sha256
 from dentpi.sync import batch
 from dentpi.sync.keys import Message, NotAuthenticError, Token
 from dentpi.sync.protocol import Offer, Refusal, Reply, Report, Standing, Standings

@@ -11,6 +11,7 @@ from nacl.public import SealedBox
 from nacl.signing import SigningKey, VerifyKey
 
 from dentpi.errors import InputError
+from dentpi.files import sha256
 from dentpi.findings.base import Record
 
 KEY_BYTES = 32
@@ -27,7 +28,7 @@ class Token:
 
     def __init__(self, text: str) -> None:
         self.text = text
-        self.sha256 = hashlib.sha256(text.encode()).hexdigest()
+        self.sha256 = sha256(text.encode())
         self._hub = VerifyKey(bytes.fromhex(text.partition(".")[2]))
         # Not derivable from the hash that the hub stores.
         self._own = SigningKey(

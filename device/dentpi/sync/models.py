@@ -9,9 +9,8 @@ from typing import Literal, get_args
 from pydantic import Field
 
 from dentpi.errors import DentpiError
-from dentpi.files import sync_folder, write_durably
+from dentpi.files import sha256, sync_folder, write_durably
 from dentpi.findings.base import Record
-from dentpi.records.exam_folder import sha256
 from dentpi.sync import self_test
 from dentpi.sync.hooks import Hooks
 from dentpi.sync.parcels import unpack

@@ -83,17 +83,7 @@ class ToothFinder:
         self._model = load_model(bundle, "finder", runtime, threads)
 
     def find(self, photo: Photo) -> Mouth | None:
-        teeth = self._search(photo)
-        look = None
-        for _ in range(_MOST_LOOKS):
-            if teeth is None:
-                return None
-            window = network.window_around(teeth)
-            look = self._look(photo, window, WORKING_PX)
-            teeth = look.teeth_box()
-            if teeth and np.allclose(network.window_around(teeth), window, 0, _SETTLED * window[2]):
-                break
-        return self._read(self._with_mirror_image(look), photo) if look else None
+        return self._close_in(photo, self._close_up(photo)) or self._close_in(photo, self._search(photo))
 
     def glance(self, photo: Photo) -> Glance | None:
         """One pass over the whole frame, quick enough for a live preview."""
@@ -106,19 +96,34 @@ class ToothFinder:
         shares = box[0] / width, box[1] / height, box[2] / width, box[3] / height
         return Glance(shares, frontal=view == "front", gum_share=gum / teeth)
 
+    def _close_up(self, photo: Photo) -> Box | None:
+        """Most wide photos are close-ups, whose teeth show in a look that costs a quarter as much."""
+        if photo.size[0] < photo.size[1]:
+            return None
+        frame = _whole_frame(photo)
+        teeth = self._look(photo, frame, network.INPUT_WIDTH // 2).teeth_box()
+        return teeth if teeth and teeth[2] - teeth[0] > _CLOSE_UP * frame[2] else None
+
     def _search(self, photo: Photo) -> Box | None:
         x, y, span = _whole_frame(photo)
-        if photo.size[0] >= photo.size[1]:
-            # Most such photos are close-ups, whose teeth show in a look that costs a quarter as much.
-            teeth = self._look(photo, (x, y, span), network.INPUT_WIDTH // 2).teeth_box()
-            if teeth and teeth[2] - teeth[0] > _CLOSE_UP * span:
-                return teeth
         # Shrunk to the network's input, a mouth in a portrait can vanish: then look band by band.
         bands = [(x, photo.size[1] * share, span / 2) for share in (0.5, 0.75, 0.25)]
         for window in [(x, y, span), *bands]:
             if teeth := self._look(photo, window, network.INPUT_WIDTH).teeth_box():
                 return teeth
         return None
+
+    def _close_in(self, photo: Photo, teeth: Box | None) -> Mouth | None:
+        look = None
+        for _ in range(_MOST_LOOKS):
+            if teeth is None:
+                return None
+            window = network.window_around(teeth)
+            look = self._look(photo, window, WORKING_PX)
+            teeth = look.teeth_box()
+            if teeth and np.allclose(network.window_around(teeth), window, 0, _SETTLED * window[2]):
+                break
+        return self._read(self._with_mirror_image(look), photo) if look else None
 
     def _look(self, photo: Photo, window: tuple[float, float, float], longest: int) -> _Look:
         columns = min(longest, network.INPUT_WIDTH)

@@ -9,6 +9,8 @@ Pixels = NDArray[np.uint8]
 Mask = NDArray[np.bool_]
 Box = tuple[int, int, int, int]  # left, top, right, bottom; right and bottom are past the end
 
+MAX_PIXELS = 120_000_000  # of a photo or a mask; above a 108 MP phone
+
 
 @dataclass(frozen=True)
 class Tooth:

@@ -15,7 +15,7 @@ from PIL.JpegImagePlugin import JpegImageFile
 from dentpi.errors import InputError
 from dentpi.files import read_limited
 from dentpi.teeth.colour_spaces import conversion_to_srgb, icc_transform
-from dentpi.teeth.mouth import Box, Pixels
+from dentpi.teeth.mouth import MAX_PIXELS, Box, Pixels
 from dentpi.teeth.resampling import resized
 
 pi_heif.register_heif_opener()
@@ -23,7 +23,6 @@ pi_heif.register_heif_opener()
 PHOTO_SUFFIXES = frozenset(
     {".jpg", ".jpeg", ".mpo", ".png", ".tif", ".tiff", ".webp", ".heic", ".heif", ".bmp"}
 )
-MAX_PIXELS = 120_000_000  # above a 108 MP phone
 MAX_BYTES = 400_000_000  # above a 16-bit TIFF of 60 MP
 
 _FIRST_DECODE_WIDTH = 1900  # enough for a mouth that fills under half of it

@@ -7,7 +7,7 @@ from collections.abc import Callable
 from fastapi import APIRouter, HTTPException, Request, Response
 from fastapi.templating import Jinja2Templates
 
-from dentpi.records.exam_folder import sha256
+from dentpi.files import sha256
 from dentpi.webcore.sign_in import (
     SESSION_S,
     bearer_token,
