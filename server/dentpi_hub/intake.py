@@ -14,7 +14,6 @@ from dentpi.errors import DentpiError, InputError
 from dentpi.files import sha256
 from dentpi.findings.exam import FORMAT_VERSION, MANIFEST, Exam, FormatVersion, Receipt
 from dentpi.findings.outcome import Outcome, is_sealed_void
-from dentpi.sync.batch import MAX_BATCH_EXAMS
 from dentpi.sync.keys import HubKey
 from dentpi.sync.parcels import MAX_EXAM_BYTES
 from dentpi.sync.protocol import Standing
@@ -64,8 +63,6 @@ class Intake:
 
         A file that did not come is hashed as it lies in storage, so offering an exam again also repairs it.
         """
-        if len(files) > MAX_BATCH_EXAMS:
-            raise TooLargeError(f"The hub takes at most {MAX_BATCH_EXAMS} exams at once: send fewer")
         sent = [self._checked(exam_id, files[exam_id]) for exam_id in files]
         self._claim(station, sent)
         self._erasures.refuse_if_erased(*(each.exam for each in sent))

@@ -8,6 +8,7 @@ from dentpi.errors import InputError
 from dentpi.findings.correction import Correction
 from dentpi.records import clock
 from dentpi.records.store import ExamStore
+from dentpi.sync.parcels import pack_exam, unpack
 from dentpi_hub.backup import back_up, restore
 from dentpi_hub.erasures import ErasedError
 from dentpi_hub.hub import open_hub
@@ -118,6 +119,25 @@ def test_an_erasure_in_the_middle_of_an_upload_wins(hub, store, monkeypatch):
     with pytest.raises(ErasedError):
         hub.intake.put_files(exam.id, {"001-raw.npz": store.file(exam.id, exam.files["001-raw.npz"])})
     assert hub.storage.names(exam.id) == []
+
+
+@pytest.mark.parametrize("step", ["_claim", "_new", "_missing", "_list"])
+def test_an_erasure_in_the_middle_of_a_batch_takes_only_its_person(hub, store, monkeypatch, step):
+    first, erased, last = made = [add_exam(store, code) for code in ("A1", CODE, "B2")]
+    sent = {exam_id: unpack(pack_exam(store, exam_id)) for exam_id in made}
+    go_on = getattr(hub.intake, step)
+
+    def erase_first(*arguments):
+        monkeypatch.undo()
+        hub.erasures.erase("school", CODE, "test", even_if_unknown=True)
+        return go_on(*arguments)
+
+    monkeypatch.setattr(hub.intake, step, erase_first)
+    with pytest.raises(ErasedError):
+        hub.intake.take(None, sent)
+    assert CODE.encode() not in everything_in(hub)
+    assert list(sync(store, hub.settings).refused) == [erased]
+    assert (hub.ids(), all(map(hub.archive.is_sound, (first, last)))) == ([first, last], True)
 
 
 def test_an_exam_that_was_moved_goes_with_its_new_person(hub, store, tmp_path):

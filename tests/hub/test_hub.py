@@ -82,6 +82,8 @@ def test_a_batch_is_taken_only_if_every_file_in_it_is_right(hub, store):
             body("moves.json", b"{}"),
         ):
             assert station.put("/api/batch-1", content=wrong).is_client_error
+        too_many = "".join(f"{number:032x} 001-raw.npz 0\n" for number in range(101))
+        assert "at most 100 exams" in station.put("/api/batch-1", content=too_many).text
         assert hub.storage.folders() == []
         assert station.put("/api/batch-1", content=right).json()["exams"][0]["receipt"]
     assert hub.archive.is_sound(exam.id)

@@ -88,9 +88,17 @@ def test_a_backlog_goes_in_batches_and_trouble_with_one_costs_no_exam(
 def test_an_exam_that_is_larger_than_a_batch_goes_in_several(store, hub, uploader, monkeypatch):
     exam_id = sealed_exam(store, readings=30)
     monkeypatch.setattr(client, "BATCH_S", 1e6)
-    monkeypatch.setattr(batch, "MAX_BATCH_BYTES", 2 * len(store.manifest(exam_id)[1]) + 20_000)
+    monkeypatch.setattr(batch, "MAX_BATCH_BYTES", len(store.manifest(exam_id)[1]) + 5_000)
     assert uploader.drain()
     assert (hub.link.paths[1:], hub.archive.is_sound(exam_id)) == (["/api/batch-1"] * 3, True)
+
+
+@pytest.mark.parametrize("answer", [HTMLResponse("<h1>Too large</h1>", 413), Response(status_code=504)])
+def test_a_way_that_passes_single_files_but_no_batch_holds_nothing_up(store, hub, uploader, answer):
+    made = [sealed_exam(store, readings=2) for _ in range(3)]
+    hub.link.fault = lambda path: answer if "batch" in path else None
+    assert uploader.drain()
+    assert (hub.ids(), pending(store), "/api/batch-1" in hub.link.paths) == (made, [], True)
 
 
 def test_a_hub_that_takes_no_batches_gets_none(store, hub, uploader, monkeypatch):

@@ -44,4 +44,6 @@ def files_in(body: bytes) -> dict[UUID, dict[str, bytes]]:
             raise InputError("This is not a batch of files: give station and hub the same version of dentpi")
         content = cast(bytes, memoryview(body)[line.end() : at])
         files.setdefault(UUID(line[1].decode()), {})[line[2].decode()] = content
+        if len(files) > MAX_BATCH_EXAMS:
+            raise InputError(f"The hub takes at most {MAX_BATCH_EXAMS} exams at once: send fewer")
     return files

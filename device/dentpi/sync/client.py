@@ -63,22 +63,22 @@ class HubClient:
 
     @property
     def batch_bytes(self) -> int:
-        """As much as a cut may cost. On a slow link, and after any failure, files go one by one."""
+        """As much as a cut may cost. A file that is larger goes alone."""
         return min(batch.MAX_BATCH_BYTES, int(self._bytes_per_s * BATCH_S)) if self._takes_batches else 0
 
     def deliver(self, exam: Exam, manifest: bytes, read: Read) -> Receipt:
+        head, *files = Sealed(exam, manifest, read).parts()
         standing = self._offer(exam, manifest)
-        if standing.missing:
-            sealed, *files = Sealed(exam, manifest, read).parts()
-            missing = [part for part in files if part.name in standing.missing]
-            *earlier, last = self._grouped(missing, self.batch_bytes - 2 * sealed.size)
-            for group in earlier:
-                self._put_files(group)
-            if batch.size_of([sealed, *last]) <= self.batch_bytes:  # the hub need not read these again
-                [standing] = self._put_batch([sealed, *last], manifests=1)
-            else:
-                self._put_files(last)
+        if standing.missing and self.batch_bytes:
+            try:
+                standing = self._in_batches(head, [part for part in files if part.name in standing.missing])
+            except (LinkError, RefusedError):  # a proxy or a poor link may still pass single files
                 standing = self._offer(exam, manifest)
+        if standing.missing:
+            for part in files:
+                if part.name in standing.missing:
+                    self._put(f"api/exams/{exam.id}/files/{part.name}", part.read())
+            standing = self._offer(exam, manifest)
         return _receipt(standing, exam, manifest)
 
     def deliver_whole(self, exams: Sequence[Sealed]) -> list[Receipt]:
@@ -105,28 +105,22 @@ class HubClient:
     def close(self) -> None:
         self._http.close()
 
-    @staticmethod
-    def _grouped(parts: Sequence[batch.Part], room: int) -> list[list[batch.Part]]:
-        """Filled from the end, so that the last is the largest."""
-        groups, size = [list[batch.Part]()], 0
-        for part in reversed(parts):
-            if groups[0] and size + part.size > room:
-                groups.insert(0, [])
-                size = 0
-            groups[0].insert(0, part)
-            size += part.size
-        return groups
+    def _in_batches(self, manifest: batch.Part, files: Sequence[batch.Part]) -> Standing:
+        """The manifest goes last, with all that fits: the hub need not read those files again."""
+        groups, size, room = [[manifest]], batch.size_of([manifest]), self.batch_bytes
+        for part in files:
+            if (size := size + batch.size_of([part])) > room:
+                groups.append([])
+                size = batch.size_of([part])
+            groups[-1].append(part)
+        for group in groups[1:]:
+            self._put_batch(group, manifests=0)
+        return self._put_batch(groups[0], manifests=1)[0]
 
     def _offer(self, exam: Exam, manifest: bytes) -> Standing:
         standing = _parsed(Standing, self._put(f"api/exams/{exam.id}", manifest))
         self._takes_batches = standing.takes_batches
         return standing
-
-    def _put_files(self, parts: Sequence[batch.Part]) -> None:
-        if len(parts) == 1:
-            self._put(f"api/exams/{parts[0].exam_id}/files/{parts[0].name}", parts[0].read())
-        elif parts:
-            self._put_batch(parts, manifests=0)
 
     def _put_batch(self, parts: Sequence[batch.Part], *, manifests: int) -> tuple[Standing, ...]:
         answer = self._timed_put(f"api/{batch.PATH}", batch.pieces(parts), batch.size_of(parts))
