@@ -12,7 +12,7 @@ from dentpi.errors import DentpiError, InputError
 from dentpi.findings.exam import Receipt
 from dentpi.sync.keys import HubKey, NotAuthenticError, signer_and_content
 from dentpi.sync.parcels import unpack
-from dentpi.sync.protocol import Reply, Report
+from dentpi.sync.protocol import Erasure, Reply, Report
 from dentpi.sync.stick import StickFolder
 from dentpi_hub import withholding
 from dentpi_hub.archive import Archive
@@ -41,7 +41,7 @@ class Exchange:
     publications: Publications
 
     def answer(self, station: int, report: Report, *, by_stick: bool = False) -> Reply:
-        self.stations.keep_report(station, report)
+        is_kept = self.stations.keep_report(station, report)
         foreign = 0
         for signed in report.reminders:
             try:
@@ -58,7 +58,7 @@ class Exchange:
         with self.database.begin() as connection:
             epoch = connection.scalars(select(identity.c.epoch)).one()
         is_current = report.epoch == epoch or not by_stick  # a stick may have lain in a drawer
-        if is_current and len(forgotten) <= foreign and not report.cloned:
+        if is_kept and is_current and len(forgotten) <= foreign:
             withholding.heard_from(self.database, station)
         return Reply(
             station_id=report.station_id,
@@ -87,6 +87,7 @@ class Exchange:
         return summary
 
     def _read_folder(self, folder: StickFolder, summary: StickSummary) -> None:
+        self._recall_erasures(folder)
         receipts, erased, refused = [], [], {}
         for path in folder.parcels():
             try:
@@ -116,6 +117,16 @@ class Exchange:
             folder.write(folder.package(offer.package), self.publications.package(offer.package))
         carried = {"receipts": tuple(receipts), "erased": (*reply.erased, *erased), "refused": refused}
         folder.write(folder.reply, self.key.sign(reply.model_copy(update=carried)).encode())
+
+    def _recall_erasures(self, folder: StickFolder) -> None:
+        """After a restore, a reply that has not reached its station may hold the only copy of a notice."""
+        try:
+            reply = self.key.verified(Reply, folder.read(folder.reply))
+        except (InputError, NotAuthenticError):
+            return
+        notices = {self.key.verified(Erasure, signed).id: signed for signed in reply.erasures}
+        for forgotten in self.erasures.compare(list(notices))[1]:
+            self.erasures.apply(notices[forgotten], "a stick's reminder")
 
     def _opened(self, path: Path) -> tuple[int, bytes]:
         signer, locked = signer_and_content(StickFolder.read(path))

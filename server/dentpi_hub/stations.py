@@ -73,11 +73,20 @@ class Stations:
     def identify_signer(self, public_key: str) -> int:
         return self._seen(stations.c.public_key == public_key)
 
-    def keep_report(self, station: int, report: Report) -> None:
+    def keep_report(self, station: int, report: Report) -> bool:
+        """Not a clone's, nor a new card's while the erasures of the one before are awaited."""
         now, kept = datetime.now(UTC), report.model_copy(update={"erasures": (), "reminders": (), "held": ()})
-        values = {"clone_seen": now} if report.cloned else {"report": kept.model_dump_json(), "reported": now}
+        this_station = stations.c.id == station
+        change = update(stations).where(this_station)
         with self._database.begin() as connection:
-            connection.execute(update(stations).where(stations.c.id == station).values(values))
+            if report.cloned:
+                connection.execute(change.values(clone_seen=now))
+                return False
+            awaited = connection.scalar(select(stations.c.report).where(this_station, stations.c.awaited))
+            if awaited and Report.model_validate_json(awaited).station_id != report.station_id:
+                return False
+            connection.execute(change.values(report=kept.model_dump_json(), reported=now))
+        return True
 
     def all(self) -> list[Station]:
         query = select(stations, stations.c.token_sha256.is_(None).label("revoked")).order_by(stations.c.name)

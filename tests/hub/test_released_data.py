@@ -5,6 +5,9 @@ from contextlib import closing
 from pathlib import Path
 
 import pytest
+from alembic import command
+from alembic.config import Config
+from sqlalchemy import MetaData, NullPool, create_engine
 
 from dentpi.records.store import ExamStore
 from dentpi.sync.settings import HubSettings
@@ -12,7 +15,9 @@ from dentpi.sync.uploader import Uploader
 from dentpi_hub import withholding
 from dentpi_hub.agreement import agreement
 from dentpi_hub.backup import restore
+from dentpi_hub.database import continue_numbering
 from dentpi_hub.hub import open_hub
+from dentpi_hub.settings import read_config
 from hub.running import client, hooks, running_hub, sync
 
 
@@ -39,6 +44,26 @@ def assert_whole(hub):
 
 
 def test_a_hub_opens_whole(old):
+    with running_hub(old) as hub:
+        assert_whole(hub)
+
+
+def test_a_hub_on_postgresql_is_migrated_in_place(old, servers):
+    servers(old / "large" / "hub")
+    address = read_config(old / "large" / "hub").database.get_secret_value()
+    config, tables = Config(), MetaData()
+    config.set_main_option("script_location", "dentpi_hub:migrations")
+    engines = f"sqlite:///{old}/hub/hub.sqlite", address.replace("postgresql", "postgresql+psycopg")
+    released, server = (create_engine(url, poolclass=NullPool) for url in engines)
+    with released.begin() as source, server.begin() as target:
+        config.attributes["connection"] = target
+        command.upgrade(config, "0001")
+        tables.reflect(target)
+        for table in tables.sorted_tables:
+            if table.name != "alembic_version" and (rows := source.execute(table.select()).mappings().all()):
+                target.execute(table.insert(), rows)
+        continue_numbering(target)
+    (old / "hub" / "hub.toml").write_text(f'database = "{address}"')
     with running_hub(old) as hub:
         assert_whole(hub)
 

@@ -32,7 +32,7 @@ def before(store, tmp_path):
             for name in others:
                 (tmp_path / f"{name}.token").write_text(hub.stations.add(name))
             erased, kept = add_exam(store, CODE, photo({11: "mild"})), add_exam(store, "B2")
-            sync(store, hub.settings)
+            sync(store, hub.settings, hooks(tmp_path / "station"))
             back_up(hub, tmp_path / "disk")
             (tmp_path / "disk").rename(tmp_path / "backup")
             (tmp_path / "old stick").mkdir()
@@ -111,6 +111,33 @@ def test_only_a_stick_that_was_written_after_the_restore_counts(before, store, t
             by_stick(store, tmp_path, "old stick")
             new.exchange.read_stick(tmp_path / "old stick")
         assert (withholding.reason(new.database), new.ids()) == (None, [exams.kept])
+
+
+def test_a_new_card_cannot_answer_for_the_one_that_had_the_notices(before, store, tmp_path):
+    before()
+    with restored(tmp_path) as new:
+        new.stations.revoke("van")
+        new.settings.token_file.write_text(new.stations.add("van"))
+        added = add_exam(card := ExamStore(tmp_path / "new card"), "C3")
+        assert sync(card, new.settings, hooks(tmp_path / "new card")).problem is None
+        assert (added in new.ids(), bool(withholding.reason(new.database))) == (True, True)
+        sync(store, new.settings, hooks(tmp_path / "station"))
+        assert withholding.reason(new.database) is None
+
+
+def test_a_notice_that_is_only_on_a_stick_is_not_overwritten(store, tmp_path):
+    (stick := tmp_path / "stick").mkdir()
+    with running_hub(tmp_path) as hub:
+        add_exam(store, CODE)
+        back_up(hub, tmp_path / "disk")
+        (tmp_path / "disk").rename(tmp_path / "backup")
+        by_stick(store, tmp_path, "stick")
+        hub.erasures.erase("school", CODE, "test", even_if_unknown=True)
+        hub.exchange.read_stick(stick)
+    with restored(tmp_path) as new:
+        assert (new.exchange.read_stick(stick).erased, new.ids()) == (1, [])
+        by_stick(store, tmp_path, "stick")
+        assert store.entries() == []
 
 
 def test_a_damaged_notice_in_the_backup_does_not_stop_the_hub(store, tmp_path):
