@@ -45,6 +45,7 @@ def test_an_exam_that_was_moved_gets_new_uids(store, tmp_path):
     add_exam(store, "A17", SHOT)
     [held] = station_exams(tmp_path / "station", Selection())
     moved = replace(held, exam=held.exam.model_copy(update={"patient": "B2"}))
+    assert all(str(held.exam.id).encode() in content for _, content in instances(held))
     assert dict(instances(held)) == dict(instances(held))
     assert dict(instances(held)).keys().isdisjoint(dict(instances(moved)))
 

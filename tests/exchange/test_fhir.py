@@ -55,6 +55,7 @@ def test_bundles_are_valid_and_sending_twice_leaves_one_of_each(run, store, serv
         8,
     )
     assert {each["subject"]["reference"] for each in observations} == {f"Patient/{p['id']}" for p in patients}
+    assert sum(each["meta"]["tag"][0]["code"] == str(first) for each in observations) == 6
     assert {each["status"] for each in observations} == {"preliminary"}
     assert sum("effectiveDateTime" not in each for each in observations) == 1
     assert (

@@ -60,12 +60,10 @@ def _described(exam: Exam, capture: PhotoCapture, number: int) -> Dataset:
     image.StudyInstanceUID, image.SeriesInstanceUID = uid("study"), uid("series")
     image.PatientID, image.IssuerOfPatientID = exam.patient, exam.site
     image.StudyID, image.SeriesNumber, image.InstanceNumber = str(exam.sequence), 1, number
-    image.StudyDescription = "Dental screening"
+    image.StudyDescription = f"Dental screening {exam.id}"  # to find it once it is erased
     if exam.simulated:  # never under a real person's code
-        image.PatientID, image.StudyDescription = (
-            f"SIMULATED-{exam.patient}"[:64],
-            "Simulated dental screening",
-        )
+        image.PatientID = f"SIMULATED-{exam.patient}"[:64]
+        image.StudyDescription = f"Simulated dental screening {exam.id}"
         image.QualityControlSubject = "YES"
     if exam.opened.clock_trusted:
         image.StudyDate, image.StudyTime = f"{exam.opened.utc:%Y%m%d}", f"{exam.opened.utc:%H%M%S}"

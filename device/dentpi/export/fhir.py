@@ -39,6 +39,7 @@ def bundle(exam: Exam) -> Resource:
         for key, finding in _findings(tooth, outcome):
             observation = {
                 "resourceType": "Observation",
+                "meta": {"tag": [{"system": OWN_IDS, "code": str(exam.id)}]},  # to find it once it is erased
                 "status": "preliminary",  # a diagnosis is the dentist's to make
                 "subject": {"reference": patient},
                 "bodySite": _tooth(fdi),
@@ -59,12 +60,11 @@ def send(transaction: Resource, server: Server) -> None:
 def _created_once(urn: str, resource: Resource, exam: Exam) -> Resource:
     value = urn.removeprefix("urn:uuid:").replace("-", "")  # servers rewrite text that repeats `fullUrl`
     identifiers = [{"system": OWN_IDS, "value": value}, *resource.get("identifier", ())]
-    test_data = (
-        {"meta": {"security": [{"system": f"{HL7}/v3-ActReason", "code": "HTEST"}]}} if exam.simulated else {}
-    )
+    if exam.simulated:
+        resource.setdefault("meta", {})["security"] = [{"system": f"{HL7}/v3-ActReason", "code": "HTEST"}]
     return {
         "fullUrl": urn,
-        "resource": resource | {"identifier": identifiers} | test_data,
+        "resource": resource | {"identifier": identifiers},
         "request": {
             "method": "POST",
             "url": resource["resourceType"],
