@@ -72,6 +72,10 @@ def test_round_the_whole_loop(run, tmp_path):
                 return health.gum_model, health.probe.rules
 
             eventually(lambda: in_use() == published)
+            with client(hub) as keeper:
+                shown = keeper.get("/stations").text.partition("Published models")[0]
+            for words in ("0 to send", "min left", " hours", *(basis.sha256[:8] for basis in published)):
+                assert words in shown
             hub.publications.withdraw(2, "test")
             eventually(lambda: in_use() == (published[0], read_rules(SIMULATOR_RULES).basis))
             assert api.post(f"{begin(api)}/photo").json()["finding"]["basis"]["gums"] == dict(published[0])

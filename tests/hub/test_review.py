@@ -113,7 +113,7 @@ def test_a_dentist_grades_by_keyboard_then_moves_and_voids(page, store, tmp_path
 
     errors = []
     page.on("pageerror", errors.append)
-    exam_id = add_exam(store, "<i>A17", photo({12: "severe", 11: "mild", 21: None}))
+    exam_id = add_exam(store, "<i>A17", photo({12: "severe", 11: "mild", 21: None}), reading())
     with running_hub(tmp_path) as hub:
         sync(store, hub.settings)
         (token_file := tmp_path / "ana").write_text(hub.users.add("ana", "dentist"))
@@ -132,6 +132,8 @@ def test_a_dentist_grades_by_keyboard_then_moves_and_voids(page, store, tmp_path
 
         page.get_by_role("link", name="Worklist").click()
         page.get_by_role("link", name="<i>A17").click()
+        expect(page.locator("img[src*=overlay]")).to_have_js_property("naturalWidth", 41)
+        expect(page.locator("svg", has_text="nm")).to_be_visible()
         page.get_by_text("Move to another person").click()
         page.get_by_label("The right patient code").fill("B2")
         page.get_by_label("Why it moves").fill("mistyped")
