@@ -31,7 +31,7 @@ def main() -> None:
     # Before the libraries load, and for the commands that are timed.
     for name in ("OMP_NUM_THREADS", "OPENCV_FOR_THREADS_NUM", "ITK_GLOBAL_DEFAULT_NUMBER_OF_THREADS"):
         os.environ[name] = "1"
-    os.environ["ORT_DISABLE_TELEMETRY"] = "1"
+    os.environ.update(ORT_DISABLE_TELEMETRY="1", PYTHONDONTWRITEBYTECODE="")  # pip compiles what it installs
     for area in areas:
         print(f"\n## {area.title()}\n\n| Work | Through | dentpi | Beside | Its time | dentpi is | Also |")
         print("|---" * 7 + "|")

@@ -31,6 +31,7 @@ def main() -> None:
     environment = {
         "OMP_NUM_THREADS": "1",
         **os.environ,
+        "PYTHONDONTWRITEBYTECODE": "",  # the tests start many processes
         "PATH": f"{os.environ['PATH']}{os.pathsep}{UV.parent}",
     }
     os.chdir(ROOT)

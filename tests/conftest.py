@@ -15,9 +15,8 @@ def data():
     return Path(os.environ["DENTPI_DATA"]).resolve()
 
 
-@pytest.fixture
-def page():
-    """A page in real Chromium."""
+@pytest.fixture(scope="module")
+def browser():
     chromium = shutil.which("chromium")
     if chromium is None:
         pytest.skip("needs a browser: install chromium")
@@ -25,8 +24,15 @@ def page():
 
     with sync_playwright() as playwright:
         browser = playwright.chromium.launch(executable_path=chromium, args=["--disable-quic"])
-        yield browser.new_page()
+        yield browser
         browser.close()
+
+
+@pytest.fixture
+def page(browser):
+    """A page in real Chromium."""
+    with browser.new_context() as context:
+        yield context.new_page()
 
 
 @pytest.hookimpl(wrapper=True)

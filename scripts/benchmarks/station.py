@@ -15,9 +15,10 @@ import cv2
 
 from benchmarks.timing import Row
 from daemon.process import Daemon
+from dentpi.files import sha256
 from dentpi.findings.exam import MANIFEST
 from dentpi.records import index
-from dentpi.records.exam_folder import CHECKSUM, sha256
+from dentpi.records.exam_folder import CHECKSUM
 from dentpi.records.layout import Layout
 from dentpi.records.store import ExamStore
 from dentpi.sim.mouth import render_mouth

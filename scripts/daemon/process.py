@@ -15,8 +15,6 @@ import httpx
 import psutil
 
 READY_WITHIN_S = 600  # the unit's TimeoutStartSec
-# pip compiles what it installs on a station; uv and a checkout do not, so here the first start does.
-BYTECODE = tempfile.TemporaryDirectory(prefix="dentpi-bytecode-")
 
 
 class StartError(Exception):
@@ -42,11 +40,10 @@ class Daemon:
             address = stack.enter_context(tempfile.TemporaryDirectory()) + "/notify"
             notices = stack.enter_context(socket.socket(socket.AF_UNIX, socket.SOCK_DGRAM))
             notices.bind(address)
-            more = {"NOTIFY_SOCKET": address, "PYTHONPYCACHEPREFIX": BYTECODE.name}
             start_s = time.perf_counter()
             self.process = psutil.Popen(
                 self._command,
-                env=os.environ | more | {"PYTHONDONTWRITEBYTECODE": ""},
+                env=os.environ | {"NOTIFY_SOCKET": address},
                 stdin=subprocess.PIPE,
                 stdout=subprocess.DEVNULL,
                 stderr=self._log,

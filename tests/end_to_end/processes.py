@@ -1,10 +1,8 @@
 """The dentpi command, as a user runs it."""
 
-import os
 import re
 import subprocess
 import sys
-import tempfile
 import time
 from contextlib import contextmanager
 
@@ -12,10 +10,6 @@ import httpx
 from typer.testing import CliRunner
 
 from dentpi.cli.main import app
-
-if sys.dont_write_bytecode:  # then every process would compile its libraries anew, for seconds
-    _BYTECODE = tempfile.TemporaryDirectory()
-    os.environ.update(PYTHONDONTWRITEBYTECODE="", PYTHONPYCACHEPREFIX=_BYTECODE.name)
 
 
 def command(*arguments):
@@ -26,9 +20,9 @@ def dentpi(*arguments, **options):
     return subprocess.run(command(*arguments), capture_output=True, text=True, timeout=120, **options)
 
 
-def printed(*arguments):
+def printed(*arguments, typed=None):
     """What a command that must succeed prints, without the second that a new process takes."""
-    result = CliRunner().invoke(app, list(map(str, arguments)), catch_exceptions=False)
+    result = CliRunner().invoke(app, list(map(str, arguments)), typed, catch_exceptions=False)
     assert result.exit_code == 0, result.output
     return result.stdout
 

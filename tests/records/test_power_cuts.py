@@ -7,7 +7,7 @@ import stat
 
 import pytest
 
-from dentpi.records.exam_folder import sha256
+from dentpi.files import sha256
 from dentpi.records.store import ExamStore
 from records.making import measured, workflow
 

@@ -6,9 +6,10 @@ from datetime import UTC, datetime
 
 import pytest
 
+from dentpi.files import sha256
 from dentpi.findings.exam import Receipt
 from dentpi.records import clock
-from dentpi.records.exam_folder import NewerFormatError, sha256
+from dentpi.records.exam_folder import NewerFormatError
 from dentpi.records.layout import Layout
 from dentpi.records.lock import FolderInUseError, owning
 from dentpi.records.store import DiskFullError, ExamStore, StoreSettings

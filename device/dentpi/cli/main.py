@@ -4,7 +4,7 @@ import sys
 
 import typer
 
-from dentpi.cli import exchange, hub, lesions, photo, probe, station, train_gums, train_rules, visits
+from dentpi.cli import exchange, hub, lesions, photo, spectrum, station, train_gums, train_rules, visits
 from dentpi.cli.failures import exit_status_after_reporting
 from dentpi.errors import DentpiError
 
@@ -19,7 +19,7 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
-for commands in (station, photo, probe, lesions, visits, exchange):
+for commands in (station, photo, spectrum, lesions, visits, exchange):
     app.add_typer(commands.app)
 app.add_typer(train, name="train")
 app.add_typer(hub.app, name="hub")

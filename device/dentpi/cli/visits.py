@@ -50,9 +50,9 @@ def compare(
 
 
 def _analysed(images: list[tuple[Path, Light]], threshold: float | None) -> list["PhotoAnalysis"]:
+    from dentpi.batches import in_parallel
     from dentpi.lesions.detection.detector import LOSS_THRESHOLD_PERCENT, check_threshold
     from dentpi.photo import PhotoAnalyser, PhotoSettings
-    from dentpi.photo.batch import in_parallel
 
     threshold = LOSS_THRESHOLD_PERCENT if threshold is None else threshold
     check_threshold(threshold)

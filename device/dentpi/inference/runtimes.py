@@ -25,8 +25,12 @@ def onnx_model(content: bytes, threads: int = 1) -> Model:
     options = onnxruntime.SessionOptions()
     options.intra_op_num_threads = threads
     options.log_severity_level = 3
+    options.enable_cpu_mem_arena = False  # or each model keeps the most that it ever needed: 40 MB in all
+    options.enable_mem_pattern = False  # without the arena, its one large block is mapped anew for each run
     options.add_session_config_entry("session.intra_op.allow_spinning", "0")  # an idle station stays idle
     session = onnxruntime.InferenceSession(content, options, providers=["CPUExecutionProvider"])
+    session.disable_fallback()
+    session._model_bytes = None  # a second copy of the weights, kept only for that fallback
     input_name = session.get_inputs()[0].name
     return lambda batch: list(session.run(None, {input_name: batch}))
 

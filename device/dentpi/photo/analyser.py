@@ -42,7 +42,7 @@ class PhotoAnalyser:
 
     def __init__(self, settings: PhotoSettings | None = None) -> None:
         self._settings = settings = settings or PhotoSettings()
-        self._finder = ToothFinder(runtime=settings.runtime, threads=settings.threads)
+        self.finder = ToothFinder(runtime=settings.runtime, threads=settings.threads)
         self._gums = GumCascade(settings.gum_model, settings.threads)
         self._lesions = LesionDetector(threads=settings.threads)
 
@@ -56,7 +56,7 @@ class PhotoAnalyser:
             )
         name = name or (str(source) if isinstance(source, Path | str) else "")
         photo = read_photo(source, name or "The photo")
-        mouth = self._finder.find(photo)
+        mouth = self.finder.find(photo)
         nothing = PhotoFinding(
             file=name.encode(errors="replace").decode(),  # a file's name need not be valid text
             light=light,
@@ -64,7 +64,7 @@ class PhotoAnalyser:
             usable=False,
             problems=(quality.NO_MOUTH,),
             teeth=(),
-            basis={"teeth": self._finder.basis},
+            basis={"teeth": self.finder.basis},
         )
         if mouth is None:
             return PhotoAnalysis(nothing, None, None)
@@ -123,7 +123,7 @@ class PhotoAnalyser:
 
     def _basis(self, graded: bool, measured: bool) -> dict[str, Basis]:
         used = (
-            ("teeth", self._finder, True),
+            ("teeth", self.finder, True),
             ("gums", self._gums, graded),
             ("lesions", self._lesions, measured),
         )

@@ -6,8 +6,7 @@ from pathlib import Path
 from pydantic import ValidationError
 
 from dentpi.errors import DentpiError
-from dentpi.files import sha256 as sha256
-from dentpi.files import write_durably
+from dentpi.files import sha256, write_durably
 from dentpi.findings.exam import FORMAT_VERSION, MANIFEST, Exam, FormatVersion, StoredFile
 
 CHECKSUM = "exam.sha256"

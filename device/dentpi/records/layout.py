@@ -10,9 +10,10 @@ from uuid import UUID
 
 from pydantic import Field, ValidationError
 
+from dentpi.files import sha256
 from dentpi.findings.base import Record
 from dentpi.findings.exam import Exam, ExamSummary, Receipt
-from dentpi.records.exam_folder import DamageError, read_draft, read_manifest, sha256
+from dentpi.records.exam_folder import DamageError, read_draft, read_manifest
 
 State = Literal["open", "pending", "sent"]
 

@@ -5,9 +5,8 @@ from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
-import cv2
-
-from dentpi.export.photo import overlay_png
+from dentpi.export.overlay.mouth import mouth_overlay
+from dentpi.export.overlay.png import encode, to_pixels
 from dentpi.findings.base import Record
 from dentpi.findings.exam import PhotoResult
 from dentpi.findings.photo import Dentition, Light
@@ -27,6 +26,7 @@ from dentpi.teeth.mouth import Pixels
 from dentpi.teeth.reading import read_photo
 from dentpi.teeth.resampling import resized
 
+_OVERLAY_QUALITY = 90
 SIMULATED = "Taken by a simulated camera"  # a caveat is printed on the overlay, which may travel alone
 UNCALIBRATED = "The camera was not calibrated on the white tile: exposure and colour were automatic."
 DRIFTED = "The room's light has changed since the camera was calibrated: calibrate it again."
@@ -165,10 +165,6 @@ class Photos:
         return stored if fits else None
 
 
-def encode(rgb: Pixels, suffix: str) -> bytes:
-    return cv2.imencode(suffix, cv2.cvtColor(rgb, cv2.COLOR_RGB2BGR))[1].tobytes()
-
-
 def _refuse_room_light(analysis: PhotoAnalysis, shot: shots.Shot) -> None:
     if (mouth := analysis.mouth) and shot.unlit:
         unlit = read_photo(shot.unlit.rgb).pixels(mouth.photo_box)
@@ -182,6 +178,6 @@ def _measured(analysis: PhotoAnalysis, caveats: Sequence[str], **source: object)
     result = PhotoResult.model_validate(source | {"mouth_box": mouth and mouth.photo_box, "finding": finding})
     if mouth is None:
         return Measured(result, {})
-    # Lossless, because gum grades rest on colour; made from pixels, so it holds no metadata.
-    overlay = overlay_png(replace(analysis, finding=finding))
-    return Measured(result, {"mouth.png": encode(mouth.rgb, ".png"), "overlay.png": overlay})
+    # The mouth is lossless, because gum grades rest on colour. A PNG overlay would be most of an exam.
+    overlay = encode(to_pixels(mouth_overlay(replace(analysis, finding=finding))), ".jpg", _OVERLAY_QUALITY)
+    return Measured(result, {"mouth.png": encode(mouth.rgb, ".png"), "overlay.jpg": overlay})

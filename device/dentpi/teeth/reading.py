@@ -98,7 +98,7 @@ class _PhotoFile(Photo):
         if isinstance(image, JpegImageFile) and image.mode == "RGB":
             # Straight into an array: filling Pillow's own memory and copying it out takes twice as long.
             stored = np.empty((image.height, image.width, 4), np.uint8)
-            canvas = Image.frombuffer("RGBX", image.size, stored, "raw", "RGBX", 0, 1)  # type: ignore[arg-type]
+            canvas = Image.frombuffer("RGBX", image.size, stored, "raw", "RGBX", 0, 1)
             canvas.frombytes(self._content, "jpeg", "RGBX", "", *image.decoderconfig)
         else:
             stored = np.asarray(image if image.mode == "RGB" else image.convert("RGB"))

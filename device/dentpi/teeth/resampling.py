@@ -26,7 +26,8 @@ def _as_stored(change: Callable[[Pixels], cv2.typing.MatLike], view: Pixels) -> 
     """Changes a turned view in the order of its memory: otherwise OpenCV would first copy it, slowly."""
     rows, columns = (-1 if stride < 0 else 1 for stride in view.strides[:2])
     axes = (0, 1) if abs(view.strides[0]) < abs(view.strides[1]) else (0, 0)
-    return np.asarray(change(view[::rows, ::columns].swapaxes(*axes))).swapaxes(*axes)[::rows, ::columns]
+    changed = np.asarray(change(view[::rows, ::columns].swapaxes(*axes)), np.uint8)
+    return changed.swapaxes(*axes)[::rows, ::columns]
 
 
 def _compact(view: Pixels) -> Pixels:

@@ -9,11 +9,12 @@ from typing import Annotated
 from fastapi import APIRouter, Body, Depends, FastAPI, Request, Response
 
 from dentpi.errors import DentpiError
+from dentpi.export.overlay.png import encode
 from dentpi.files import write_durably
 from dentpi.records.store import DiskFullError, UnknownExamError
 from dentpi.station.errors import UnknownCaptureError, WrongStateError
 from dentpi.station.kiosk.visit import Kiosk, VisitOverError
-from dentpi.station.photos import CameraStatus, encode
+from dentpi.station.photos import CameraStatus
 from dentpi.station.probe import BusyError, CalibrationError, CancelledError, DeviceError, NotReadyError
 from dentpi.station.station import Station, Status
 from dentpi.sync.stick import StickResult

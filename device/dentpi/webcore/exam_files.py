@@ -9,7 +9,7 @@ from fastapi import HTTPException, Response
 from dentpi.findings.exam import Exam, StoredFile
 
 # A station chooses its files' names, so none may be served as a type that a browser would run.
-_TYPES = {".png": "image/png", ".json": "application/json"}
+_TYPES = {".png": "image/png", ".jpg": "image/jpeg", ".json": "application/json"}
 
 
 def file_response(exam: Exam, name: str, read: Callable[[UUID, StoredFile], bytes]) -> Response:

@@ -168,7 +168,7 @@ class Kiosk:
                 visit.heard_s = self._now()
 
     def _glance(self, frame: Pixels) -> Glance | None:
-        return self._station.photos.analyser._finder.glance(read_photo(frame))
+        return self._station.photos.analyser.finder.glance(read_photo(frame))
 
     def _failed(self, visit: _Visit, problems: list[str]) -> Outcome:
         reason = (
