@@ -201,3 +201,11 @@ def test_the_saved_index_keeps_no_code_of_a_removed_exam(indexed, tmp_path):
         step()
         assert not any(b"Code-A" in path.read_bytes() for path in tmp_path.rglob("*") if path.is_file())
     assert b"Code-B" in Layout(tmp_path).index.read_bytes()
+
+
+def test_the_saved_index_keeps_no_code_of_an_exam_that_went_behind_its_back(indexed, tmp_path):
+    """By hand, or through 0.1.0, which knows no index."""
+    shutil.rmtree(Layout(tmp_path).sealed / str(indexed[0]))
+    ExamStore(tmp_path, trust_index=True).save_index()
+    saved = Layout(tmp_path).index.read_bytes()
+    assert b"Code-A" not in saved and b"Code-B" in saved

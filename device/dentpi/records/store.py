@@ -69,12 +69,13 @@ class ExamStore:
             shutil.rmtree(unborn)
         for half_an_index in self._layout.index.parent.glob(".*.partial"):
             half_an_index.unlink()
-        self._saved = self._layout.still_there(index.load(self._layout.index)) if trust_index else []
+        self._saved = index.load(self._layout.index) if trust_index else []  # as the file has them
+        believed = self._layout.still_there(self._saved)
         self._saving = threading.Lock()
         # The last go first: unsent ones, and by chance, so that short runs also reach them all.
-        self._unchecked = sorted(self._saved, key=lambda entry: (entry.state == "pending", random.random()))
-        self._index |= {entry.id: entry for entry in self._saved}
-        for folder in self._layout.exam_folders(but={str(entry.id) for entry in self._saved}):
+        self._unchecked = sorted(believed, key=lambda entry: (entry.state == "pending", random.random()))
+        self._index |= {entry.id: entry for entry in believed}
+        for folder in self._layout.exam_folders(but={str(entry.id) for entry in believed}):
             self._check_in(folder)
         for _ in range(CHECKED_AT_START):
             self.check_next()
