@@ -121,6 +121,8 @@ def test_files_left_by_another_user_are_found(tmp_path):
         ("ActiveState=active NRestarts=0", "ok", "running"),
         ("ActiveState=active NRestarts=3", "warning", "restarted"),
         ("ActiveState=activating NRestarts=0 StatusText=port=taken", "failed", "port=taken"),
+        ("ActiveState=activating NRestarts=0", "warning", "starting"),
+        ("ActiveState=activating NRestarts=2", "failed", "journalctl"),
         ("ActiveState=inactive NRestarts=0", "warning", "stopped"),
     ],
 )

@@ -59,13 +59,14 @@ def service() -> Iterator[Check]:
     if unit.get("LoadState") != "loaded":
         return
     state, restarts = unit["ActiveState"], int(unit["NRestarts"])
+    said = unit.get("StatusText")  # systemctl leaves empty properties out
     if state == "active" and not restarts:
         yield Check.of("service", "ok", "running")
     elif state == "active":
         detail = 'It has restarted by itself: "journalctl -u dentpi" says why'
         yield Check.of("service", "warning", detail, restarts=restarts)
-    elif state == "activating" and (unit["StatusText"] or restarts):
-        reason = unit["StatusText"] or 'see "journalctl -u dentpi"'
+    elif state == "activating" and (said or restarts):
+        reason = said or 'see "journalctl -u dentpi"'
         yield Check.of("service", "failed", f"It has not started, and keeps trying: {reason}")
     elif state == "activating":
         yield Check.of("service", "warning", "It is starting: try again in a minute")
