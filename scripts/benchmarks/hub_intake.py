@@ -30,7 +30,7 @@ from dentpi.records.store import ExamStore
 from dentpi.sync.settings import HubSettings
 from dentpi.sync.uploader import Uploader
 
-ROUNDS = 5
+ROUNDS = 9
 BACKLOGS = {Size(1, 0): 27, Size(10, 0): 3, Size(1, 28): 6, Size(10, 280): 1}  # exams in each round
 
 

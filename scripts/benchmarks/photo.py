@@ -118,6 +118,9 @@ def rows() -> Iterator[Row]:
     yield warm("12 MP close-up", usual)
     yield warm("12 MP close-up with no noise", [jpeg(rgb, (4000, 3000), noise=0) for rgb in photos])
     yield warm("12 MP selfie", [selfie(rgb) for rgb in photos])
+    Image.core.set_blocks_max(8)  # a third of Pillow's time can go to getting new memory from the system
+    yield warm("12 MP close-up, if Pillow reuses its memory", usual)
+    Image.core.set_blocks_max(0)
     yield warm("87 MP close-up", [jpeg(photos[0], (10_800, 8100))], rounds=3)
     yield features(photos[0])
     yield from commands(usual)

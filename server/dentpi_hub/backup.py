@@ -24,6 +24,7 @@ from dentpi_hub.hub import Hub, is_hub_folder, open_hub, open_stores
 from dentpi_hub.storage import FolderStorage, Storage
 from dentpi_hub.tables import identity, metadata
 
+_SCRATCH = ".restoring-"
 DATABASE = "backup.sqlite"
 
 
@@ -87,7 +88,9 @@ def restore(folder: Path, data_dir: Path) -> Copied:
 @contextmanager
 def _scratch_copy(backup: Path, data_dir: Path) -> Iterator[Engine]:
     """Opening a database migrates it, and a backup must stay as it is: its disk may be read-only."""
-    with tempfile.TemporaryDirectory(dir=data_dir, prefix=".restoring-") as scratch:
+    for left_by_a_kill in data_dir.glob(f"{_SCRATCH}*"):  # no erasure would reach it
+        shutil.rmtree(left_by_a_kill)
+    with tempfile.TemporaryDirectory(dir=data_dir, prefix=_SCRATCH) as scratch:
         copy = open_database(shutil.copyfile(backup, Path(scratch, DATABASE)))
         try:
             yield copy

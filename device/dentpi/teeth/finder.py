@@ -19,6 +19,7 @@ from dentpi.teeth.reading import Photo
 from dentpi.teeth.resampling import resized
 
 WORKING_PX = 2 * network.INPUT_WIDTH  # the longest side of the mouth crop that all analysis uses
+_INPUT = network.INPUT_WIDTH, network.INPUT_HEIGHT
 _NARROWEST_MOUTH_PX = 80  # below this, any row of pale specks passes for teeth
 _LEAST_MEAN_LOGIT = 4.0  # over the pixels called tooth: real teeth score 5 to 8, eyes and stones less
 _MOST_LOOKS = 3
@@ -83,7 +84,7 @@ class ToothFinder:
         self._model = load_model(bundle, "finder", runtime, threads)
 
     def find(self, photo: Photo) -> Mouth | None:
-        return self._close_in(photo, self._close_up(photo)) or self._close_in(photo, self._search(photo))
+        return self._close_in(photo, self._quick_search(photo)) or self._close_in(photo, self._search(photo))
 
     def glance(self, photo: Photo) -> Glance | None:
         """One pass over the whole frame, quick enough for a live preview."""
@@ -96,13 +97,15 @@ class ToothFinder:
         shares = box[0] / width, box[1] / height, box[2] / width, box[3] / height
         return Glance(shares, frontal=view == "front", gum_share=gum / teeth)
 
-    def _close_up(self, photo: Photo) -> Box | None:
-        """Most wide photos are close-ups, whose teeth show in a look that costs a quarter as much."""
+    def _quick_search(self, photo: Photo) -> Box | None:
+        """A portrait fills only half of the network's input, and a close-up shows at half its size."""
+        (x, y, span), (columns, rows) = _whole_frame(photo), _INPUT
+        if photo.size[0] <= span / 2:
+            return self._look(photo, (x, y, span / 2), rows, (columns // 2, rows)).teeth_box()
         if photo.size[0] < photo.size[1]:
             return None
-        frame = _whole_frame(photo)
-        teeth = self._look(photo, frame, network.INPUT_WIDTH // 2).teeth_box()
-        return teeth if teeth and teeth[2] - teeth[0] > _CLOSE_UP * frame[2] else None
+        teeth = self._look(photo, (x, y, span), columns // 2, (columns // 2, rows // 2)).teeth_box()
+        return teeth if teeth and teeth[2] - teeth[0] > _CLOSE_UP * span else None
 
     def _search(self, photo: Photo) -> Box | None:
         x, y, span = _whole_frame(photo)
@@ -125,10 +128,10 @@ class ToothFinder:
                 break
         return self._read(self._with_mirror_image(look), photo) if look else None
 
-    def _look(self, photo: Photo, window: tuple[float, float, float], longest: int) -> _Look:
-        columns = min(longest, network.INPUT_WIDTH)
-        rows = columns * network.INPUT_HEIGHT // network.INPUT_WIDTH
-        x, y, span = window
+    def _look(
+        self, photo: Photo, window: tuple[float, float, float], longest: int, size: tuple[int, int] = _INPUT
+    ) -> _Look:
+        (x, y, span), (columns, rows) = window, size
         left, top = x - span / 2, y - span / 2 * rows / columns
         box = (
             *_inside(photo, math.floor(left), math.floor(top), 1),
