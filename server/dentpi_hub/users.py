@@ -1,7 +1,7 @@
 """The people who may sign in. Each has a random token, of which only the hash is kept."""
 
 import secrets
-from typing import Literal, get_args
+from typing import get_args
 
 from sqlalchemy import Engine, delete, insert, select, update
 
@@ -10,9 +10,9 @@ from dentpi.files import sha256
 from dentpi.findings.base import Record
 from dentpi_hub import audit
 from dentpi_hub.names import checked
+from dentpi_hub.roles import Role
 from dentpi_hub.tables import users
 
-Role = Literal["viewer", "dentist", "admin"]  # each may do what those before it may
 KEEPER = "admin"  # signs in with admin.token
 
 

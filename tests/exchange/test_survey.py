@@ -141,7 +141,7 @@ def test_an_absent_pupil_is_not_given_the_exam_of_another_site(run, store, tmp_p
     assert "1 examined, 1 missing" in run(*command, "--out", tmp_path / "out", "--site", "school").output
 
 
-def test_the_stick_command_serves_a_stopped_station(run, store, tmp_path):
+def test_the_stick_command_serves_a_stopped_station(run, store, tmp_path, monkeypatch):
     exam_id = add_exam(store)
     with running_hub(tmp_path) as hub:
         command = (
@@ -154,4 +154,7 @@ def test_the_stick_command_serves_a_stopped_station(run, store, tmp_path):
         )
         assert "Exams copied: 1" in run(*command).output
         hub.exchange.read_stick(tmp_path)
-        assert ("Receipts taken: 1" in run(*command).output, hub.ids()) == (True, [exam_id])
+        config = tmp_path / "station.toml"
+        config.write_text(f'data_dir = "station"\nhub.token_file = "{hub.settings.token_file}"')
+        monkeypatch.setenv("DENTPI_CONFIG", str(config))  # as on an installed station
+        assert ("Receipts taken: 1" in run("stick", tmp_path).output, hub.ids()) == (True, [exam_id])

@@ -3,7 +3,7 @@ from types import SimpleNamespace
 
 import pytest
 
-from dentpi.cli import hub as commands
+from dentpi.cli.hub import receiving
 from dentpi.errors import InputError
 from dentpi.findings.correction import Correction
 from dentpi.records import clock
@@ -206,7 +206,7 @@ def test_a_lost_database_is_restored_over_its_files_with_no_station(store, tmp_p
     with open_hub(hub.folder) as restored:
         assert [exam.id for exam in restored.archive] == [later]
         assert CODE.encode() not in everything_in(SimpleNamespace(**vars(restored), folder=hub.folder))
-    commands.exams(hub.folder)
+    receiving.exams(hub.folder)
     assert str(later) in capsys.readouterr().out
 
 

@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from dentpi.cli.options import ConfigFile, DataDir, Simulate
+from dentpi.cli.options import ConfigFile, DataDir, Simulate, station_folder
 from dentpi.errors import DentpiError, InputError
 
 app = typer.Typer()
@@ -76,7 +76,7 @@ def counts(config_file: ConfigFile = None, data_dir: DataDir = None, simulate: S
     """Print the anonymous totals, as JSON."""
     from dentpi.station.kiosk.counts import Counts
 
-    print(Counts(_station_folder(config_file, data_dir), simulated=simulate).totals.model_dump_json())
+    print(Counts(station_folder(config_file, data_dir), simulated=simulate).totals.model_dump_json())
 
 
 @kiosk.command()
@@ -85,7 +85,7 @@ def find(code: TakeHomeCode, config_file: ConfigFile = None, data_dir: DataDir =
     from dentpi.records.layout import Layout
     from dentpi.station.codes import as_printed
 
-    entries, _ = Layout(_station_folder(config_file, data_dir)).listing()
+    entries, _ = Layout(station_folder(config_file, data_dir)).listing()
     found = [entry for entry in entries if entry.patient == as_printed(code)]
     if not found:
         raise DentpiError(f"No exam here has the code {as_printed(code)}: check it, or look at the hub")
@@ -104,7 +104,7 @@ def erase(code: TakeHomeCode, config_file: ConfigFile = None, data_dir: DataDir 
     from dentpi.station.kiosk.shared import erase_shared
     from dentpi.web.client import StationClient
 
-    folder = _station_folder(config_file, data_dir)
+    folder = station_folder(config_file, data_dir)
     try:
         with owning(folder):
             erased = erase_shared(ExamStore(folder), code)
@@ -114,16 +114,6 @@ def erase(code: TakeHomeCode, config_file: ConfigFile = None, data_dir: DataDir 
     if not erased:
         raise DentpiError(f"No exam here has the code {as_printed(code)}: check it, or erase it at the hub")
     print(f"{as_printed(code)} is erased from this kiosk. If the kiosk has a hub, erase it there too.")
-
-
-def _station_folder(config_file: Path | None, data_dir: Path | None) -> Path:
-    from dentpi.records.layout import Layout
-    from dentpi.station.config import load_config
-
-    folder = load_config(config_file, {"data_dir": data_dir}).data_dir
-    if not Layout(folder).sealed.is_dir():
-        raise InputError(f'There is no station in {folder}: give the --data-dir of "dentpi run"')
-    return folder
 
 
 def _write(path: Path, pdf: bytes) -> None:

@@ -1,27 +1,16 @@
 """Options that commands share."""
 
-from enum import StrEnum
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
-
-class Evidence(StrEnum):
-    clinician = "clinician-labelled"
-    model = "model-labelled"
-    simulated = "simulated"
-
-
-class UnitChoice(StrEnum):
-    counts = "counts"
-    percent = "percent"
-    fraction = "fraction"
-
+from dentpi.errors import InputError
+from dentpi.findings.choices import Unit
 
 Dark = Annotated[Path | None, typer.Option(help="The dark spectrum, for samples in counts.")]
 White = Annotated[Path | None, typer.Option(help="The white tile's spectrum, for samples in counts.")]
-Unit = Annotated[UnitChoice | None, typer.Option(help="The unit of files that do not state one.")]
+StatedUnit = Annotated[Unit | None, typer.Option(help="The unit of files that do not state one.")]
 
 ConfigFile = Annotated[
     Path | None, typer.Option("--config", envvar="DENTPI_CONFIG", help="The station's TOML configuration.")
@@ -30,3 +19,14 @@ DataDir = Annotated[
     Path | None, typer.Option(help="The station's data folder. [default: ~/.local/share/dentpi]")
 ]
 Simulate = Annotated[bool, typer.Option("--simulate", help="Use simulated devices; exams are marked so.")]
+JsonLines = Annotated[bool, typer.Option("--json", help="One object a line.")]
+
+
+def station_folder(config_file: Path | None, data_dir: Path | None) -> Path:
+    from dentpi.records.layout import Layout
+    from dentpi.station.config import load_config
+
+    folder = load_config(config_file, {"data_dir": data_dir}).data_dir
+    if not Layout(folder).sealed.is_dir():
+        raise InputError(f'There is no station in {folder}: give the --data-dir of "dentpi run"')
+    return folder

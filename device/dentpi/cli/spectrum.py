@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-from dentpi.cli.options import Dark, Unit, White
+from dentpi.cli.options import Dark, StatedUnit, White
 
 app = typer.Typer()
 
@@ -24,7 +24,7 @@ def spectrum(
     baseline: Annotated[
         list[Path] | None, typer.Option(help="A sound spot of the same patient; give it three times.")
     ] = None,
-    unit: Unit = None,
+    unit: StatedUnit = None,
     out: Annotated[
         Path | None, typer.Option(help="Write each result, table and plot to OUT/<stem>/.")
     ] = None,
@@ -39,9 +39,7 @@ def spectrum(
     from dentpi.spectra.rule_files import read_rules
 
     loaded = read_rules(rules) if rules else None
-    analysis = FileAnalysis(
-        dark=dark, white=white, rules=loaded, baseline=baseline or (), unit=unit.value if unit else None
-    )
+    analysis = FileAnalysis(dark=dark, white=white, rules=loaded, baseline=baseline or (), unit=unit)
 
     def analyse(job: tuple[Path, str]) -> FileResult:
         path, stem = job

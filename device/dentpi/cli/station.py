@@ -10,9 +10,9 @@ from typing import Annotated
 import typer
 
 from dentpi.cli import doctor, modes
-from dentpi.cli.failures import exit_status_after_reporting
-from dentpi.cli.hub import print_exams, start_logging
-from dentpi.cli.options import ConfigFile, DataDir, Simulate
+from dentpi.cli.exam_list import print_exams
+from dentpi.cli.failures import exit_status_after_reporting, start_logging
+from dentpi.cli.options import ConfigFile, DataDir, JsonLines, Simulate, station_folder
 from dentpi.errors import DentpiError, InputError
 
 app = typer.Typer()
@@ -155,19 +155,11 @@ def run(
 
 
 @app.command()
-def exams(
-    config_file: ConfigFile = None,
-    data_dir: DataDir = None,
-    as_json: Annotated[bool, typer.Option("--json", help="One object per exam, a line each.")] = False,
-) -> None:
+def exams(config_file: ConfigFile = None, data_dir: DataDir = None, as_json: JsonLines = False) -> None:
     """List this station's exams, oldest first."""
     from dentpi.records.layout import Layout
-    from dentpi.station.config import load_config
 
-    layout = Layout(load_config(config_file, {"data_dir": data_dir}).data_dir)
-    if not layout.sealed.is_dir():
-        raise InputError(f'There is no station in {layout.data_dir}: give the --data-dir of "dentpi run"')
-    entries, damaged = layout.listing()
+    entries, damaged = Layout(station_folder(config_file, data_dir)).listing()
     print_exams(entries, "state", as_json=as_json)
     for damage in damaged:
         print(f"dentpi: exam {damage.id} is damaged ({damage.reason}): see docs/station.md", file=sys.stderr)

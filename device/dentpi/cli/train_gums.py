@@ -1,21 +1,15 @@
 """`dentpi train gums`."""
 
 import sys
-from enum import StrEnum
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated, Any, Literal
 
 import typer
 
-from dentpi.cli.options import Evidence
 from dentpi.errors import MissingExtraError
+from dentpi.findings.choices import Evidence
 
 app = typer.Typer()
-
-
-class Features(StrEnum):
-    all = "all"
-    paper = "paper"
 
 
 @app.command()
@@ -26,11 +20,11 @@ def gums(
         Path | None, typer.Option(help="The CSV: person, tooth, mgi, and optionally photo and split.")
     ] = None,
     features: Annotated[
-        Features, typer.Option(help="Let all features compete, or use the paper's 35.")
-    ] = Features.all,
+        Literal["all", "paper"], typer.Option(help="Let all features compete, or use the paper's 35.")
+    ] = "all",
     evidence: Annotated[
         Evidence, typer.Option(help="Who made the labels; every finding will say so.")
-    ] = Evidence.clinician,
+    ] = "clinician-labelled",
 ) -> None:
     """Train a gum cascade on graded photos."""
     from dentpi.research.gums.dataset import read_dataset
@@ -41,7 +35,7 @@ def gums(
     except ModuleNotFoundError:
         raise MissingExtraError("train") from None
 
-    report, unreadable = train_gums(photos, out, evidence.value, features is Features.paper)
+    report, unreadable = train_gums(photos, out, evidence, features == "paper")
     for cause in unreadable:
         print(f"dentpi: left out: {cause}", file=sys.stderr)
     for title, cascade in report["cascades"].items():

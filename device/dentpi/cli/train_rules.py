@@ -5,7 +5,8 @@ from typing import Annotated
 
 import typer
 
-from dentpi.cli.options import Dark, Evidence, Unit, White
+from dentpi.cli.options import Dark, StatedUnit, White
+from dentpi.findings.choices import Evidence
 
 app = typer.Typer()
 
@@ -19,14 +20,14 @@ def rules(
     out: Annotated[Path, typer.Option(help="The folder for the rules, the report and its plots.")],
     dark: Dark = None,
     white: White = None,
-    unit: Unit = None,
+    unit: StatedUnit = None,
     rig: Annotated[
         str | None,
         typer.Option(help="The rig's name: to write into a table's rules, or to choose readings by."),
     ] = None,
     evidence: Annotated[
         Evidence, typer.Option(help="Where a table's labels come from.")
-    ] = Evidence.clinician,
+    ] = "clinician-labelled",
     options: Annotated[int, typer.Option(min=0, help="Wavelengths to choose from; 0 for all.")] = 15,
     max_rules: Annotated[int, typer.Option(min=1, max=10, help="The most caries rules in a set.")] = 5,
     seed: Annotated[int, typer.Option(min=0, help="For dealing teeth into folds.")] = 0,
@@ -41,14 +42,7 @@ def rules(
     if source.is_dir():
         samples = Examples(source).samples(rig)
     else:
-        samples = read_samples(
-            source,
-            dark=dark,
-            white=white,
-            unit=unit.value if unit else None,
-            rig=rig,
-            evidence=evidence.value,
-        )
+        samples = read_samples(source, dark=dark, white=white, unit=unit, rig=rig, evidence=evidence)
     study = run_study(samples, options=options or None, max_rules=max_rules, seed=seed)
     write_study(out, study, samples)
     print(study.model_dump_json() if as_json else f"{as_text(study)}\nWritten to {out}")

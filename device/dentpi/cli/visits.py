@@ -1,9 +1,11 @@
 """`dentpi fuse` and `dentpi compare`."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Literal
+from typing import TYPE_CHECKING, Annotated
 
 import typer
+
+from dentpi.findings.choices import Light
 
 if TYPE_CHECKING:
     from dentpi.photo.analysis import PhotoAnalysis
@@ -11,7 +13,6 @@ if TYPE_CHECKING:
 
 app = typer.Typer()
 
-Light = Literal["white", "fluorescence"]
 Out = Annotated[Path | None, typer.Option(metavar="DIR", help="Write the result and its overlay here.")]
 AsJson = Annotated[bool, typer.Option("--json", help="Print one JSON object.")]
 Threshold = Annotated[

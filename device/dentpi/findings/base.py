@@ -1,10 +1,8 @@
 """What every finding shares."""
 
-from typing import Literal
-
 from pydantic import BaseModel, ConfigDict
 
-Evidence = Literal["simulated", "model-labelled", "clinician-labelled"]
+from dentpi.findings.choices import Evidence as Evidence
 
 
 class Record(BaseModel):

@@ -3,10 +3,10 @@
 from typing import Literal
 
 from dentpi.findings.base import Basis, Problem, Record
+from dentpi.findings.choices import Dentition as Dentition
+from dentpi.findings.choices import Light as Light
 from dentpi.findings.lesion import LesionFinding
 
-Light = Literal["white", "fluorescence"]
-Dentition = Literal["permanent", "mixed", "primary"]
 Grade = Literal["healthy", "mild", "severe"]
 
 GRADE_NAMES: dict[Grade, str] = {"healthy": "MGI 0", "mild": "MGI 1-2", "severe": "MGI 3-4"}

@@ -8,6 +8,7 @@ import numpy as np
 
 from dentpi.errors import InputError
 from dentpi.files import read_limited
+from dentpi.findings.choices import Unit
 from dentpi.findings.probe import ProbeFinding
 from dentpi.spectra import surface
 from dentpi.spectra.baseline import BASELINE_SPOTS, infrared_index
@@ -17,7 +18,7 @@ from dentpi.spectra.processing import Floats, normalise
 from dentpi.spectra.reading import read_spectrum
 from dentpi.spectra.reflectance import Reflectance, reflectance_of
 from dentpi.spectra.rule_files import LoadedRules
-from dentpi.spectra.spectrum import MOST_BYTES, Spectrum, Unit
+from dentpi.spectra.spectrum import MOST_BYTES, Spectrum
 
 _OWN_BASELINE = "Stored readings carry their own baseline: leave out --baseline"
 

@@ -5,8 +5,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from dentpi.errors import InputError
+from dentpi.findings.choices import Unit
 from dentpi.spectra.processing import BAND_NM, Floats, between, normalise, smooth_like_paper
-from dentpi.spectra.spectrum import Spectrum, Unit
+from dentpi.spectra.spectrum import Spectrum
 
 GRID_TOLERANCE_NM = 0.011  # files round wavelengths to two decimals or more
 INTEGRATION_TOLERANCE = 0.001

@@ -1,11 +1,9 @@
 """A spectrum as a file holds it."""
 
 from dataclasses import dataclass, field
-from typing import Literal
 
+from dentpi.findings.choices import Unit
 from dentpi.spectra.processing import Floats
-
-Unit = Literal["counts", "percent", "fraction"]
 
 MOST_BYTES = 20_000_000  # of a file, and of what it unpacks to; a real one has under 1 MB
 MOST_POINTS = 100_000  # a real spectrometer has up to 4,096

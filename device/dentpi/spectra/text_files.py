@@ -9,9 +9,10 @@ import numpy as np
 
 from dentpi.errors import InputError
 from dentpi.files import split_lines
+from dentpi.findings.choices import Unit
 from dentpi.spectra.number_table import WAVELENGTH_HEADING, NumberTable, read_numbers
 from dentpi.spectra.processing import normalise
-from dentpi.spectra.spectrum import MOST_POINTS, Spectrum, Unit
+from dentpi.spectra.spectrum import MOST_POINTS, Spectrum
 
 DATA_MARK = ">>>>>"
 LONGEST_LINE = 10_000

@@ -17,8 +17,9 @@ from dentpi.webcore.sign_in import (
 )
 from dentpi_hub import withholding
 from dentpi_hub.hub import Hub
+from dentpi_hub.roles import Role
 from dentpi_hub.stations import UnknownTokenError
-from dentpi_hub.users import KEEPER, Role, User
+from dentpi_hub.users import KEEPER, User
 from dentpi_hub.web.rates import RateLimit
 
 FAILURES_PER_S = 2.0  # from one address. A right token always passes, so nobody can be locked out

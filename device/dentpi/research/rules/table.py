@@ -10,13 +10,13 @@ import numpy as np
 from dentpi.batches import progress
 from dentpi.errors import InputError
 from dentpi.findings.base import Evidence
+from dentpi.findings.choices import Unit
 from dentpi.research.tables import Row, read_table
 from dentpi.spectra.baseline import baseline_level
 from dentpi.spectra.file_analysis import baseline_index
 from dentpi.spectra.reading import read_spectrum
 from dentpi.spectra.reflectance import Reflectance, check_same_grid, reflectance_of
 from dentpi.spectra.samples import Samples, usable_columns
-from dentpi.spectra.spectrum import Unit
 from dentpi.spectra.surface import surface_problem
 
 HEADINGS = {

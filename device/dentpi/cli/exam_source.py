@@ -1,0 +1,61 @@
+"""The exams that an export takes, from a hub or a station. Commands import this only when they run."""
+
+import sys
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+
+import typer
+
+from dentpi.errors import DentpiError, InputError
+from dentpi.records.source import HeldExam, Selection, station_exams
+from dentpi_hub.audit import COMMAND_LINE
+from dentpi_hub.hub import Hub, is_hub_folder, open_hub
+
+
+@dataclass(frozen=True)
+class Source:
+    exams: Iterable[HeldExam]
+    leave_out: Callable[[DentpiError], None]
+    hub: Hub | None = None
+
+
+@contextmanager
+def exams_in(
+    data_dir: Path, action: str, site: str | None, patient: str | None, simulated: bool
+) -> Iterator[Source]:
+    def at_least_one(exams: Iterator[HeldExam]) -> Iterator[HeldExam]:
+        if (first := next(exams, None)) is None:
+            raise InputError("No exam matches: check --site and --patient; simulated exams need --simulated")
+        yield first
+        yield from exams
+
+    selection = Selection(site, patient, simulated)
+    with leaving_out() as leave_out:
+        if not is_hub_folder(data_dir):
+            yield Source(at_least_one(station_exams(data_dir, selection)), leave_out)
+            return
+        with open_hub(data_dir) as hub:
+            exams = hub.archive.corrected(selection, leave_out)
+            hub.audit.note(COMMAND_LINE, action)
+            yield Source(at_least_one(exams), leave_out, hub)
+
+
+@contextmanager
+def leaving_out() -> Iterator[Callable[[DentpiError], None]]:
+    """Names each damaged exam or file as it is met, and fails once the rest are done."""
+    errors = []
+
+    def leave_out(error: DentpiError) -> None:
+        errors.append(error)
+        print(f"Left out: {error}", file=sys.stderr)
+
+    try:
+        yield leave_out
+    except InputError as error:
+        if not errors:
+            raise
+        raise DentpiError(f"{error} (left out as damaged: {len(errors)})") from None
+    if errors:
+        raise typer.Exit(max(error.exit_status for error in errors))
