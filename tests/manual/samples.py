@@ -10,13 +10,13 @@ from dentpi import shipped
 from dentpi.findings.exam import Consent
 from dentpi.records.store import ExamStore
 from dentpi.spectra.rule_files import SIMULATOR_RULES
-from detection.conftest import Scene
+from detection.scene import Scene
 from files.readers import procspec
 from hub.exams import add_exam, photo
 from hub.running import running_hub, sync
 from lesions.drawn_teeth import INCISOR, SPOT, drawn
-from spectra.test_commands import write_spots
-from study.test_commands import make_case
+from spectra.spot_files import write_spots
+from study.cases import IN_PHOTO, make_case
 
 CONSENT = Consent(language="en", text_sha256="0" * 64)
 
@@ -54,8 +54,8 @@ def write_spectra(folder):
 
 def write_masks(folder):
     make_case(folder / "teeth" / "first")
-    seen = {"scale": 1.6, "degrees": 9, "size": 300}
-    masks = {"photo-tooth": drawn(INCISOR, **seen), "spots": drawn(SPOT, **seen), "qlf-tooth": drawn(INCISOR)}
+    masks = {"photo-tooth": drawn(INCISOR, **IN_PHOTO), "spots": drawn(SPOT, **IN_PHOTO)}
+    masks["qlf-tooth"] = drawn(INCISOR)
     masks |= {f"rater{n}": drawn(SPOT, scale) for n, scale in enumerate((0.9, 1, 1.1))}
     for stem, mask in masks.items():
         Image.fromarray(mask).save(folder / f"{stem}.png")

@@ -59,7 +59,7 @@ def samples(tmp_path_factory):
     return folder
 
 
-@pytest.mark.parametrize("page", filter(commands, PAGES), ids=lambda page: page.stem)
+@pytest.mark.parametrize("page", [page for page in PAGES if commands(page)], ids=lambda page: page.stem)
 def test_a_pages_examples_run(page, samples, tmp_path, monkeypatch):
     monkeypatch.chdir(shutil.copytree(samples, tmp_path, dirs_exist_ok=True))
     monkeypatch.setenv("XDG_DATA_HOME", str(tmp_path))

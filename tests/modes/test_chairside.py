@@ -10,9 +10,8 @@ from playwright.sync_api import expect
 from dentpi.export.report import universal_number
 from dentpi.webcore.sign_in import sign_in_link
 from end_to_end.processes import eventually
-from station.pages import fits_the_screen, press
+from station.pages import fits_the_screen, press, type_code
 from station.running import begin, mouth, probe, running_station
-from station.test_page import begin as begin_on
 
 
 @pytest.fixture
@@ -23,7 +22,7 @@ def station(tmp_path):
 
 def open_page(page, station, code="A17"):
     page.goto(sign_in_link(station.url, station.folder / "operator.token"))
-    begin_on(page, code)
+    type_code(page, code)
     return "/exams/" + station.api.get("/exams").json()[0]["id"]
 
 

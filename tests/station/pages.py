@@ -22,6 +22,12 @@ def press(page, name):
     page.get_by_role("button", name=name, exact=True).click()
 
 
+def type_code(page, code):
+    page.get_by_label("Patient code").fill(code)
+    page.keyboard.press("Enter")
+    expect(page.locator("#patient")).to_have_text(code)
+
+
 def fits_the_screen(page):
     size = page.evaluate("[document.documentElement.scrollWidth, document.documentElement.scrollHeight]")
     return size == [WIDTH, HEIGHT]

@@ -2,16 +2,10 @@ from playwright.sync_api import expect
 
 from dentpi.webcore.sign_in import sign_in_link
 from hub.running import running_hub
-from station.pages import fits_the_screen, press
+from station.pages import fits_the_screen, press, type_code
 from station.running import running_station
 
 CODE = "<i>A17</i>"
-
-
-def begin(page, code):
-    page.get_by_label("Patient code").fill(code)
-    page.keyboard.press("Enter")
-    expect(page.locator("#patient")).to_have_text(code)
 
 
 def test_an_exam_from_sign_in_to_the_hubs_page(page, tmp_path):
@@ -27,7 +21,7 @@ def test_an_exam_from_sign_in_to_the_hubs_page(page, tmp_path):
         expect(page.get_by_role("alert")).to_contain_text("not the token")
         page.get_by_label("Token").fill(station.token)
         press(page, "Sign in")
-        begin(page, CODE)
+        type_code(page, CODE)
 
         press(page, "Tooth 26")
         press(page, "O")
@@ -47,7 +41,7 @@ def test_an_exam_from_sign_in_to_the_hubs_page(page, tmp_path):
         press(page, "Finish")
         expect(page.locator("#recent")).to_contain_text("at the hub")
 
-        begin(page, "B2")
+        type_code(page, "B2")
         for instruction in ("disinfect the probe", "fresh sleeve", "white tile"):
             expect(page.locator("#probe-guide .instruction")).to_contain_text(instruction)
             press(page, "Done, go on")
@@ -66,7 +60,7 @@ def test_an_exam_from_sign_in_to_the_hubs_page(page, tmp_path):
 def test_calibrating_and_a_baseline_on_a_rig_with_no_rules(page, tmp_path):
     with running_station(tmp_path, {"probe.simulator_rules": False}) as station:
         page.goto(sign_in_link(station.url, tmp_path / "operator.token"))
-        begin(page, "A17")
+        type_code(page, "A17")
         press(page, "Set-up")
         press(page, "Fit to my findings")
         expect(page.get_by_role("alert")).to_contain_text("label some first")
