@@ -1,6 +1,5 @@
 """A survey: exams joined to a roster by code, as tables of people, teeth, code problems and prevalence."""
 
-import math
 import unicodedata
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
@@ -12,6 +11,7 @@ from dentpi.export.damage import LeaveOut, sound_file
 from dentpi.export.sheets import new_folder, write_csv
 from dentpi.export.survey_columns import TABLES
 from dentpi.findings.base import Basis
+from dentpi.findings.estimate import wilson
 from dentpi.findings.outcome import Outcome, chosen_photo
 from dentpi.records.source import HeldExam
 
@@ -87,12 +87,6 @@ def export_survey(
         ]
         write_csv(folder / "dictionary.csv", list(dictionary[0]), dictionary)
     return Counter(status for status, _ in codes)
-
-
-def wilson_interval(affected: int, judged: int) -> tuple[float, float]:
-    centre = (affected + Z_95**2 / 2) / (judged + Z_95**2)
-    half = Z_95 * math.sqrt(affected * (judged - affected) / judged + Z_95**2 / 4) / (judged + Z_95**2)
-    return max(0.0, centre - half), min(1.0, centre + half)
 
 
 def _refuse_shared_codes(people: Iterable[_Person]) -> None:
@@ -203,7 +197,10 @@ def _measured(measure: str, group: Sequence[tuple[str, _Person]]) -> Row:
     affected = sum(exam[column] in present for exam in exams)
     judged = affected + sum(exam[column] in absent for exam in exams)
     doubled = sum(status == "doubled" for status, _ in group)
-    shares = (affected / judged, *wilson_interval(affected, judged)) if judged else ()
+    shares = {}
+    if judged:
+        share = wilson(affected / judged, judged, Z_95)
+        shares = {"prevalence": share.value, "low_95": share.low, "high_95": share.high}
     return {
         "measure": measure,
         "people": len(group),
@@ -212,10 +209,7 @@ def _measured(measure: str, group: Sequence[tuple[str, _Person]]) -> Row:
         "cannot_judge": len(exams) - judged,
         "not_examined": len(group) - len(exams) - doubled,
         "doubled": doubled,
-        **{
-            name: round(share, 4)
-            for name, share in zip(("prevalence", "low_95", "high_95"), shares, strict=False)
-        },
+        **{name: round(value, 4) for name, value in shares.items()},
         "models": "; ".join(sorted({str(exam[basis]) for exam in exams} - {""})),
         "simulated": int(any(exam["simulated"] for _, person in group for exam in person.exams)),
     }

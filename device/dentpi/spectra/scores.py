@@ -1,8 +1,7 @@
 """The paper's five measures, with intervals that count teeth, as spots of one tooth are not independent."""
 
-from math import sqrt
-
 from dentpi.findings.base import Record
+from dentpi.findings.estimate import Estimate, wilson
 from dentpi.findings.probe import Validation
 from dentpi.spectra.rules import Flags
 from dentpi.spectra.samples import Samples
@@ -10,12 +9,6 @@ from dentpi.spectra.samples import Samples
 Z_95, Z_99 = 1.960, 2.576
 FEWEST_TEETH = 10  # of each class, before rules may be activated
 CHANCE = 0.5
-
-
-class Estimate(Record):
-    value: float
-    low: float
-    high: float
 
 
 class Scores(Record):
@@ -30,13 +23,6 @@ class Scores(Record):
     sensitivity: Estimate | None
     specificity: Estimate | None
     accuracy: Estimate | None
-
-
-def wilson(share: float, count: int, z: float) -> Estimate:
-    centre = share + z**2 / (2 * count)
-    reach = z * sqrt(share * (1 - share) / count + z**2 / (4 * count**2))
-    scale = 1 + z**2 / count
-    return Estimate(value=share, low=max(0, (centre - reach) / scale), high=min(1, (centre + reach) / scale))
 
 
 def score(samples: Samples, flagged: Flags) -> Scores:

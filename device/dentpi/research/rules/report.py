@@ -4,10 +4,10 @@ from pathlib import Path
 
 from dentpi.export.spectrum import draw_samples, draw_scores
 from dentpi.files import output_folder
+from dentpi.findings.estimate import Estimate
 from dentpi.research.rules.study import Study
 from dentpi.spectra.rule_files import format_rules
 from dentpi.spectra.samples import Samples
-from dentpi.spectra.scores import Estimate
 
 MEASURES = {
     "sensitivity": "sensitivity",
