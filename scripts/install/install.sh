@@ -215,6 +215,7 @@ switch_to() {
         if [[ $was_running == *" $unit"* && ! $old -ef $new ]]; then go_back; fi
         down+=("$unit")
     done
+    if [[ $action == rollback ]]; then forget_index; fi
     for unit in "$home"/releases/*; do
         [[ $unit -ef $home/current || $unit -ef $home/previous ]] || rm -rf "$unit"
     done
@@ -229,8 +230,12 @@ go_back() {
     activate "$old"
     if [[ $earlier ]]; then point previous "$earlier"; else rm "$home/previous"; fi
     for unit in "${tried[@]}"; do restart "$unit" || outcome="is back, but $unit has not started with it either"; done
+    forget_index
     fail "That version did not start, so the one before $outcome: see \"journalctl -u 'dentpi*'\""
 }
+
+# It is only a cache, and it holds patient codes, which 0.1.0 would leave there after an erasure.
+forget_index() { rm -f "$root/var/lib/dentpi/exams/index"; }
 
 # Starting the screen would end the console or desktop in which this runs.
 show_screen() {
