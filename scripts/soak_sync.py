@@ -6,6 +6,7 @@ All is on loopback. The station is the product's store and uploader in a process
 import argparse
 import hashlib
 import json
+import os
 import random
 import socket
 import subprocess
@@ -61,7 +62,7 @@ def complete(store: ExamStore, exam: Exam) -> None:
     )
     store.update(exam.model_copy(update={"captures": captures}), files)
     store.seal(exam.id, jumping_clock())
-    print(exam.id, flush=True)  # acknowledged
+    os.write(sys.stdout.fileno(), f"{exam.id}\n".encode())  # acknowledged; a kill could split print's line
 
 
 def run_station(folder: Path, url: str, count: int) -> None:
