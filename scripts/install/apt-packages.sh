@@ -3,4 +3,4 @@
 base_packages=(python3-venv python3-numpy openssl)
 station_packages=(libusb-1.0-0 polkitd)
 raspberry_packages=(python3-picamera2 python3-lgpio)  # also for a station; Debian lacks them
-screen_packages=(cage chromium curl libpam-systemd)
+screen_packages=(cage chromium curl libpam-systemd xwayland)  # Bookworm's cage stops without xwayland
