@@ -1,35 +1,19 @@
 """`dentpi photo`."""
 
 import json
-from enum import StrEnum
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
 
 from dentpi.cli.failures import exit_status_after_reporting
 from dentpi.errors import DentpiError
+from dentpi.findings.choices import Dentition, Light
 
 if TYPE_CHECKING:
     from dentpi.findings.photo import PhotoFinding, ToothFinding
 
 app = typer.Typer()
-
-
-class Light(StrEnum):
-    white = "white"
-    fluorescence = "fluorescence"
-
-
-class Dentition(StrEnum):
-    permanent = "permanent"
-    mixed = "mixed"
-    primary = "primary"
-
-
-class Runtime(StrEnum):
-    onnx = "onnx"
-    tflite = "tflite"
 
 
 @app.command()
@@ -38,7 +22,7 @@ def photo(
         list[Path],
         typer.Argument(metavar="PHOTO...", help="Uncropped photos of the front teeth.", readable=False),
     ],
-    light: Annotated[Light, typer.Option(help="What lit the teeth.")] = Light.white,
+    light: Annotated[Light, typer.Option(help="What lit the teeth.")] = "white",
     out: Annotated[
         Path | None, typer.Option(help="Write the result, overlay and masks to OUT/<stem>/.")
     ] = None,
@@ -47,18 +31,18 @@ def photo(
         Dentition | None, typer.Option(help="If unstated, it is judged from the photo.")
     ] = None,
     gum_model: Annotated[Path | None, typer.Option(help="A bundle from `dentpi train gums`.")] = None,
-    runtime: Annotated[Runtime, typer.Option(help="What runs the tooth finder.")] = Runtime.onnx,
+    runtime: Annotated[Literal["onnx", "tflite"], typer.Option(help="What runs the tooth finder.")] = "onnx",
 ) -> None:
     """Find and number teeth, grade their gums and mark white spots."""
     from dentpi.batches import in_parallel
     from dentpi.files import distinct_stems
     from dentpi.photo import PhotoAnalyser, PhotoSettings
 
-    analyser = PhotoAnalyser(PhotoSettings(gum_model=gum_model, runtime=runtime.value))
+    analyser = PhotoAnalyser(PhotoSettings(gum_model=gum_model, runtime=runtime))
 
     def analyse(job: tuple[Path, str]) -> "PhotoFinding":
         path, stem = job
-        analysis = analyser.analyse(path, light=light.value, dentition=dentition.value if dentition else None)
+        analysis = analyser.analyse(path, light=light, dentition=dentition)
         if out:
             from dentpi.export.photo import write_photo_results
 
