@@ -27,7 +27,7 @@ from sqlalchemy.dialects import postgresql, sqlite
 from sqlalchemy.exc import ArgumentError, DatabaseError, IntegrityError
 
 from dentpi.errors import DentpiError, InputError, MissingExtraError
-from dentpi.webcore.serving import is_loopback
+from dentpi.loopback import is_loopback
 from dentpi_hub.tables import metadata
 
 Item = TypeVar("Item")

@@ -9,7 +9,7 @@ from dentpi.errors import InputError
 from dentpi.files import read_limited
 from dentpi.files.settings import MOST_BYTES, explain, parse_toml
 from dentpi.findings.base import Settings
-from dentpi.webcore.serving import is_loopback
+from dentpi.loopback import is_loopback
 
 FILE_NAME = "hub.toml"
 
@@ -26,7 +26,7 @@ class S3Settings(Settings):
     @field_validator("endpoint")
     @classmethod
     def _is_private(cls, url: HttpUrl) -> HttpUrl:
-        if url.scheme != "https" and not is_loopback((url.host or "").strip("[]")):
+        if url.scheme != "https" and not is_loopback(url.host or ""):
             raise ValueError("exams leave this machine only over TLS, so give an https:// address")
         return url
 

@@ -10,9 +10,9 @@ from uuid import UUID, uuid5
 import httpx
 
 from dentpi.errors import DentpiError, InputError
+from dentpi.loopback import is_loopback
 
 _NAMESPACE = UUID("6f0b5c0e-6d6b-4f0e-9a55-3b7f1d2c8e41")  # arbitrary, and never to change
-_LOOPBACK = ("localhost", "127.0.0.1", "::1")
 
 
 def fixed_id(*parts: object) -> UUID:
@@ -50,7 +50,7 @@ def clinic_server(url: str, token_file: Path | None = None, ca_file: Path | None
     except httpx.InvalidURL:
         address = httpx.URL()
     has_tls = address.scheme == "https"
-    if not (has_tls or (address.scheme == "http" and address.host in _LOOPBACK)) or address.userinfo:
+    if not (has_tls or (address.scheme == "http" and is_loopback(address.host))) or address.userinfo:
         raise InputError(
             "Exams leave this machine only over TLS: give an https:// address, with no user name"
         )

@@ -1,12 +1,12 @@
 """The [hub] section of a station's configuration."""
 
-import ipaddress
 from pathlib import Path
 from typing import Self
 
 from pydantic import Field, HttpUrl, field_validator, model_validator
 
 from dentpi.findings.base import Settings
+from dentpi.loopback import is_loopback
 
 
 class HubSettings(Settings):
@@ -23,7 +23,7 @@ class HubSettings(Settings):
     @field_validator("url")
     @classmethod
     def _is_private(cls, url: HttpUrl | None) -> HttpUrl | None:
-        if url and url.scheme != "https" and not _is_loopback(url.host or ""):
+        if url and url.scheme != "https" and not is_loopback(url.host or ""):
             raise ValueError("exams leave this machine only over TLS, so give an https:// address")
         if url and (url.username or url.query or url.fragment):
             raise ValueError("give the hub's plain address, with no user name, ? or #")
@@ -34,10 +34,3 @@ class HubSettings(Settings):
         if self.url and not self.token_file:
             raise ValueError("give both the address (--hub) and the token file (--hub-token-file)")
         return self
-
-
-def _is_loopback(host: str) -> bool:
-    try:
-        return ipaddress.ip_address(host.strip("[]")).is_loopback
-    except ValueError:
-        return host == "localhost"

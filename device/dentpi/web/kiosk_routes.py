@@ -9,13 +9,13 @@ from pydantic import BaseModel
 from dentpi.errors import InputError
 from dentpi.export.overlay.png import encode
 from dentpi.findings.exam import Code
+from dentpi.loopback import is_loopback
 from dentpi.records.layout import Entry
 from dentpi.station.kiosk.counts import Totals
 from dentpi.station.kiosk.shared import erase_shared
 from dentpi.station.kiosk.visit import GONE_S, Kiosk, Outcome
 from dentpi.station.station import Station
 from dentpi.web.kiosk_texts import LANGUAGES, consent_in, texts_in
-from dentpi.webcore.serving import is_loopback
 
 Ticket = Annotated[str, Header(alias="Visit")]
 

@@ -6,7 +6,8 @@ from starlette.datastructures import Headers, MutableHeaders
 from starlette.responses import JSONResponse
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-from dentpi.webcore.serving import WebSettings, is_loopback
+from dentpi.loopback import is_loopback
+from dentpi.webcore.serving import WebSettings
 
 _SAFE_HEADERS = {
     "Content-Security-Policy": "default-src 'self'; base-uri 'none'; frame-ancestors 'none'",

@@ -1,6 +1,5 @@
 """Serve an app from a background thread: on loopback, or anywhere else over TLS."""
 
-import ipaddress
 import signal
 import socket
 import threading
@@ -16,6 +15,7 @@ from starlette.types import ASGIApp
 
 from dentpi.errors import DentpiError, InputError
 from dentpi.findings.base import Settings
+from dentpi.loopback import is_loopback
 
 
 class WebSettings(Settings):
@@ -32,13 +32,6 @@ class WebSettings(Settings):
         if not self.tls_certificate and not is_loopback(self.host):
             raise ValueError(f"serving on {self.host} needs TLS, so give a certificate and its key")
         return self
-
-
-def is_loopback(host: str) -> bool:
-    try:
-        return ipaddress.ip_address(host).is_loopback
-    except ValueError:
-        return host == "localhost"
 
 
 def listen(settings: WebSettings) -> socket.socket:
