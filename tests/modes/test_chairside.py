@@ -94,6 +94,15 @@ def test_the_chart_waits_for_lift_off_while_the_tone_follows(page, tmp_path):
 
         station.world.hand.hold("sound")
         pedal(page, "Space", "Lift the probe")
+        # The live view goes on after the exam has left the screen, for as long as the status takes.
+        page.evaluate("""() => {
+            const send = fetch, wait = () => new Promise((done) => setTimeout(done, 400));
+            let sequence = -1;
+            const renewed = async (answer) => Response.json({ ...await answer.json(), sequence: sequence-- });
+            window.fetch = (path, options) => path.endsWith("/status")
+                ? wait().then(() => send(path, options))
+                : send(path, options).then(path.endsWith("/live") ? renewed : null);
+        }""")
         press(page, "Finish")
         eventually(lambda: station.inside.status().probe.busy is None)
         expect(page.locator("#notice")).to_contain_text("is saved")

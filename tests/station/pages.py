@@ -12,10 +12,10 @@ expect.set_options(timeout=30_000)
 def page(page):
     """A script error fails the test."""
     errors = []
-    page.on("pageerror", lambda error: errors.append(error))
+    page.on("pageerror", lambda error: errors.append(error.stack))
     page.set_viewport_size({"width": WIDTH, "height": HEIGHT})
     yield page
-    assert errors == []
+    assert not errors, errors
 
 
 def press(page, name):

@@ -40,8 +40,9 @@ export async function showLive() {
       if (live.index !== null) peak = Math.max(peak ?? live.index, live.index);
       follow(live.index === null ? null : levelOf(live.index));
       if (live.contact || !state.lifting) fill(byId("spectrum"), spectrum(live, plotSize()));
-      if (!state.lifting) fill(byId("doing"), live.contact ? "hold still" : "touch the tooth");
-      fill(byId("meter"), meter(live.index));
+      // Each is absent at times, such as when the exam was finished while the probe was still on a tooth.
+      if (byId("doing")) fill(byId("doing"), live.contact ? "hold still" : "touch the tooth");
+      if (byId("meter")) fill(byId("meter"), meter(live.index));
     }
     before = live?.sequence ?? null; // the first answer may be the last reading's scan
     await new Promise((done) => setTimeout(done, LIVE_MS));
