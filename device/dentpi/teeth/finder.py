@@ -147,7 +147,7 @@ class ToothFinder:
         width = max(1, min(round((box[2] - box[0]) * scale), columns - at_x))
         height = max(1, min(round((box[3] - box[1]) * scale), rows - at_y))
         batch = np.zeros((1, rows, columns, 3), np.float32)
-        batch[0, at_y : at_y + height, at_x : at_x + width] = resized(rgb, (width, height))
+        batch[0, at_y : at_y + height, at_x : at_x + width] = resized(rgb, (width, height), precise=True)
         shapes, places, scene = (output[0] for output in self._model(batch))
         to_input = np.array([[width / rgb.shape[1], 0, at_x], [0, height / rgb.shape[0], at_y]], np.float32)
         return _Look(box, rgb, batch, shapes, places, scene, to_input)

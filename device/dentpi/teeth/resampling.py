@@ -9,8 +9,11 @@ import numpy as np
 from dentpi.teeth.mouth import Pixels
 
 
-def resized(rgb: Pixels, size: tuple[int, int]) -> Pixels:
-    """Resample without aliasing. A fourth plane is padding, and is dropped."""
+def resized(rgb: Pixels, size: tuple[int, int], *, precise: bool = False) -> Pixels:
+    """Resample without aliasing. A fourth plane is padding, and is dropped.
+
+    `precise` shrinks in double precision. That is slower, but arm64 then rounds each pixel as x86 does.
+    """
     while rgb.shape[1] >= 2 * size[0] and rgb.shape[0] >= 2 * size[1]:
         # OpenCV halves many times faster than it shrinks by any other factor.
         even = rgb[: rgb.shape[0] // 2 * 2, : rgb.shape[1] // 2 * 2]
@@ -19,6 +22,8 @@ def resized(rgb: Pixels, size: tuple[int, int]) -> Pixels:
     if (rgb.shape[1], rgb.shape[0]) == size:
         return rgb
     shrinks = size[0] < rgb.shape[1]
+    if shrinks and precise:
+        return np.rint(cv2.resize(rgb.astype(float), size, interpolation=cv2.INTER_AREA)).astype(np.uint8)
     return np.asarray(cv2.resize(rgb, size, interpolation=cv2.INTER_AREA if shrinks else cv2.INTER_CUBIC))
 
 
