@@ -15,7 +15,7 @@ MOST_THREADS = 8  # each may hold a decoded photo
 
 
 def in_parallel(
-    work: Callable[[Job], Result], jobs: Iterable[Job], title: str = "", most_threads: int = MOST_THREADS
+    work: Callable[[Job], Result], jobs: Iterable[Job], title: str = ""
 ) -> Generator["Future[Result]", None, None]:
     """Each job's finished future, whose `result()` raises what the job raised. A `title` shows progress.
 
@@ -23,7 +23,7 @@ def in_parallel(
     the reader, so memory stays level.
     """
     waiting = deque(jobs)
-    threads = min(os.cpu_count() or 1, most_threads)
+    threads = min(os.cpu_count() or 1, MOST_THREADS)
     running: deque[Future[Result]] = deque()
     with progress(title, len(waiting)) as advance, ThreadPoolExecutor(threads) as pool:
         while waiting or running:

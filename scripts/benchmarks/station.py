@@ -13,6 +13,7 @@ from uuid import uuid4
 
 import cv2
 
+from benchmarks.hub_exams import TEETH
 from benchmarks.timing import Row
 from daemon.process import Daemon
 from dentpi.files import sha256
@@ -23,7 +24,6 @@ from dentpi.records.layout import Layout
 from dentpi.records.store import ExamStore
 from dentpi.sim.mouth import render_mouth
 
-TEETH = [10 * quadrant + position for quadrant in range(1, 5) for position in range(1, 8)]
 SIZES = {"1 MP": (1280, 854), "12 MP": (4243, 2829)}
 FEW, MANY = 10, 10_000  # stored exams
 PHOTOS = 4

@@ -1,5 +1,6 @@
 """A real hub on loopback, behind a link that can be made to fail."""
 
+import shutil
 from contextlib import closing, contextmanager
 from types import SimpleNamespace
 
@@ -10,6 +11,7 @@ from dentpi.sync.protocol import Health
 from dentpi.sync.settings import HubSettings
 from dentpi.sync.uploader import Uploader
 from dentpi.webcore.serving import WebSettings, serving
+from dentpi_hub.backup import restore
 from dentpi_hub.hub import open_hub
 from dentpi_hub.tables import metadata
 from dentpi_hub.web import hub_app
@@ -43,6 +45,14 @@ def running_hub(folder, port=0, **web):
                 settings=HubSettings(url=url, token_file=token_file, longest_wait_s=0.3),
                 ids=lambda: [exam.id for exam in hub.archive],
             )
+
+
+@contextmanager
+def restored(tmp_path):
+    restore(tmp_path / "backup", tmp_path / "new" / "hub")
+    shutil.copy(tmp_path / "van.token", tmp_path / "new")
+    with running_hub(tmp_path / "new") as new:
+        yield new
 
 
 def client(hub, token=None):

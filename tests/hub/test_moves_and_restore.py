@@ -1,13 +1,12 @@
 """Exams that were moved between people after the backup."""
 
 import shutil
-from contextlib import contextmanager
 
 from dentpi.findings.correction import Correction
 from dentpi_hub.backup import back_up, restore
 from dentpi_hub.hub import open_hub
 from hub.exams import add_exam
-from hub.running import hooks, running_hub, sync
+from hub.running import hooks, restored, running_hub, sync
 
 
 def move(hub, exam_id, patient):
@@ -22,14 +21,6 @@ def erase(hub, patient):
 
 def owners(hub):
     return {exam.id: exam.patient for exam in hub.archive}
-
-
-@contextmanager
-def restored(tmp_path):
-    restore(tmp_path / "backup", tmp_path / "new" / "hub")
-    shutil.copy(tmp_path / "van.token", tmp_path / "new")
-    with running_hub(tmp_path / "new") as new:
-        yield new
 
 
 def test_a_restore_keeps_later_moves_so_an_erasure_takes_the_right_exams(hub, store, tmp_path, configure):

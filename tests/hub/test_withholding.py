@@ -1,7 +1,6 @@
 """A restore from a copy of the backup that a later erasure did not reach."""
 
-import shutil
-from contextlib import closing, contextmanager
+from contextlib import closing
 from types import SimpleNamespace
 
 import pytest
@@ -12,9 +11,9 @@ from dentpi.records.store import ExamStore
 from dentpi.sync.settings import HubSettings
 from dentpi.sync.uploader import Uploader
 from dentpi_hub import withholding
-from dentpi_hub.backup import back_up, restore
+from dentpi_hub.backup import back_up
 from hub.exams import add_exam, flip_a_bit, photo
-from hub.running import client, hooks, running_hub, sync
+from hub.running import client, hooks, restored, running_hub, sync
 
 CODE = "ZQ-4471"
 
@@ -48,14 +47,6 @@ def by_stick(store, tmp_path, name):
     settings = HubSettings(token_file=tmp_path / "van.token")
     with closing(Uploader(store, settings, hooks(tmp_path / "station"))) as uploader:
         uploader.exchange_with_stick(tmp_path / name)
-
-
-@contextmanager
-def restored(tmp_path):
-    restore(tmp_path / "backup", tmp_path / "new" / "hub")
-    shutil.copy(tmp_path / "van.token", tmp_path / "new")
-    with running_hub(tmp_path / "new") as new:
-        yield new
 
 
 def test_nobody_is_shown_until_every_station_has_reported(before, store, tmp_path, configure):

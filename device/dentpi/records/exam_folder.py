@@ -22,8 +22,11 @@ class NewerFormatError(DentpiError):
 
 
 def write_draft(folder: Path, exam: Exam) -> None:
-    body = exam.model_dump_json().encode()
-    write_durably(folder / DRAFT, sha256(body).encode() + b"\n" + body)
+    write_below_its_hash(folder / DRAFT, exam.model_dump_json().encode())
+
+
+def write_below_its_hash(file: Path, body: bytes) -> None:
+    write_durably(file, sha256(body).encode() + b"\n" + body)
 
 
 def read_draft(folder: Path) -> Exam:

@@ -7,8 +7,9 @@ from typing import Literal
 from pydantic import ValidationError
 from pydantic_core import to_json
 
-from dentpi.files import sha256, write_durably
+from dentpi.files import sha256
 from dentpi.findings.base import Record
+from dentpi.records.exam_folder import write_below_its_hash
 from dentpi.records.layout import Entry
 
 
@@ -28,4 +29,4 @@ def load(file: Path) -> list[Entry]:
 def save(file: Path, entries: Iterable[Entry]) -> None:
     # As plain fields, because an entry's own JSON leaves its request key out.
     body = to_json({"format_version": 1, "entries": [vars(entry) for entry in entries]})
-    write_durably(file, sha256(body).encode() + b"\n" + body)
+    write_below_its_hash(file, body)
